@@ -1,0 +1,73 @@
+"""Text files as people save them."""
+
+import codecs
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TextIO
+
+StrPath = str | os.PathLike[str]
+
+_CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x19]")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# A stream cannot be read twice, and the first byte that is not UTF-8 may be its last.
+codecs.register_error("editcl-windows-1252", _as_windows_1252)
+
+
+@contextmanager
+def open_text(path: StrPath) -> Iterator[TextIO]:
+    """Stream a file, or standard input for "-", in UTF-8, UTF-16 or Windows-1252. Line ends are kept."""
+    with ExitStack() as stack:
+        stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(_open_bytes(path))
+        if not hasattr(stream, "peek"):
+            stream = io.BufferedReader(stream)
+            stack.callback(stream.detach)
+        head = stream.peek()
+        encoding = json.detect_encoding(head)
+        sample = head.decode(encoding, "replace")
+        if "\0" in sample or len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 50:
+            raise ValueError(f"{path}: this is not a text file; save it as plain text or CSV")
+        errors = "editcl-windows-1252" if encoding.startswith("utf-8") else "strict"
+        text = io.TextIOWrapper(stream, encoding, errors, newline="")
+        stack.callback(text.detach)  # leaves standard input open
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            raise ValueError(f"{path}: this is not valid {encoding.upper()} text ({error.reason})") from None
+
+
+def _open_bytes(path: StrPath) -> io.BufferedReader:
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"{path}: this is a folder, not a file")
+    if not os.path.exists(path):
+        raise FileNotFoundError(f"{path}: no such file")
+    return open(path, "rb")
+
+
+def read_lines(path: StrPath) -> list[str]:
+    """The file's lines, stripped."""
+    with open_text(path) as text:
+        return [line.strip() for line in text]
+
+
+def read_aligned(paths: Sequence[StrPath]) -> list[tuple[str, ...]]:
+    """Line n of every file, for each n. Only blank lines at the end may make one file longer than another."""
+    files = [read_lines(path) for path in paths]
+    shortest = min(range(len(files)), key=lambda i: len(files[i]))
+    length = len(files[shortest])
+    for path, lines in zip(paths, files, strict=True):
+        if any(lines[length:]):
+            raise ValueError(
+                f"{path}, line {length + 1}: line-aligned files must be equally long, "
+                f"but it has {len(lines)} lines and {paths[shortest]} has {length}"
+            )
+    return list(zip(*files, strict=False))
