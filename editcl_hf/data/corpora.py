@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from datasets import Dataset
 
+from .newsela import read_newsela
 from .repairs import detokenize, restore_apostrophes
 from .schema import Row, complete_pairs, to_dataset
 from .splits import SPLIT_NAMES, MissingSplitError, find_split
@@ -125,6 +126,7 @@ CORPORA = {
     "wiki_manual": Corpus(read_wiki_manual, "simplify", ("train", "dev")),
     "wikisplit": Corpus(read_wikisplit, "simplify", ("train",)),
     "mlqe_pe": Corpus(read_mlqe_pe, "post_edit"),
+    "newsela": Corpus(read_newsela, "simplify"),
 }
 
 

@@ -15,7 +15,7 @@ from datasets import Dataset, concatenate_datasets
 from .corpora import CORPORA, load_corpus
 from .pairs import load_pairs
 from .preparation import add_grades, normalize_punctuation
-from .schema import column, fold, with_column
+from .schema import column, fold, take, with_column
 from .splits import MissingSplitError
 from .text_files import StrPath
 
@@ -77,7 +77,7 @@ def load_data(spec: Spec, split: str) -> Dataset:
         defaults: dict[str, Any] = {"split": split, "row_per": "reference" if split == "train" else "source"}
         dataset = load_pairs(settings.path, **defaults | settings.options)
     if settings.limit and settings.limit < len(dataset):  # a sample, since some corpora are sorted
-        dataset = dataset.select(sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
+        dataset = take(dataset, sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
     if settings.normalize_punctuation:
         dataset = normalize_punctuation(dataset)
     if settings.mode:
@@ -114,7 +114,7 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
             logger.warning("%s: dropped %d of %d pairs whose source is in a dev or test set", name, dropped, len(part))
         if kept:
             part = with_column(part, "weight", [weight or 1.0 for weight in column(part, "weight")])
-            parts.append(part.select(kept).flatten_indices() if dropped else part)
+            parts.append(take(part, kept))
     if not parts:
         raise ValueError("no training pairs are left: every source is also in a dev or test set")
     return add_grades(concatenate_datasets(parts))

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from .tables import FORMATS, Table, read_table
 from .text_files import StrPath, read_aligned
 
 logger = logging.getLogger(__name__)
+
+HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
+NO_NUMBER = ("na", "n/a", "nan", "null", "none")  # how R, pandas and SQL save a gap among numbers
 
 
 def load_pairs(
@@ -63,12 +67,13 @@ def load_pairs(
         required = [source_column, *reference_columns, *control_columns, *_as_list(draft_column)]
         records = (
             record
-            for table in _open_tables(path, split or "train", config_name, required)
+            for table in _open_tables(path, split or "train", config_name, required, target_column)
             for record in _read_rows(
                 table, source_column, target_column, reference_columns, draft_column, control_columns
             )
         )
     rows = _complete(records, path)
+    _warn_of_spellings(rows, ["mode", *control_columns], path)
     return to_dataset(_row_per_source(rows) if row_per == "source" else _row_per_reference(rows))
 
 
@@ -76,7 +81,7 @@ def _as_list(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value or ())
 
 
-def _open_tables(path: str, split: str, config_name: str | None, required: list[str]) -> Iterator[Table]:
+def _open_tables(path: str, split: str, config_name: str | None, required: list[str], target: str) -> Iterator[Table]:
     folder, names = Path(path), SPLIT_NAMES.get(split) or next((n for n in SPLIT_NAMES.values() if split in n), ())
     names = (split, *names)
     if (folder / "dataset_dict.json").is_file() or (folder / "state.json").is_file():
@@ -91,9 +96,11 @@ def _open_tables(path: str, split: str, config_name: str | None, required: list[
         ]
         if not files:
             raise MissingSplitError(f"{path} has no {split} split: expected a table named like {split}.csv")
-        yield from (read_table(file, required) for file in files)
-    elif folder.exists() or folder.suffix.lower() in FORMATS or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", path):
-        yield read_table(path, required)
+        if rivals := [file for file in files if (file.parent, file.suffix) != (files[0].parent, files[0].suffix)]:
+            raise ValueError(f"the {split} split could be {files[0]} or {rivals[0]}; name the file, or keep only one")
+        yield from (read_table(file, required, [target]) for file in files)
+    elif folder.parent.is_dir() or folder.suffix.lower() in FORMATS or not HUB_ID.fullmatch(path):
+        yield read_table(path, required, [target])
     else:
         try:
             splits = datasets.load_dataset(path, config_name)
@@ -158,6 +165,8 @@ def _setting(table: Table, name: str, cell: Any) -> str | float | None:
     text = _text(table, name, cell)
     if not text or name not in ("source_grade", "target_grade", "weight"):
         return text or None
+    if text.lower() in NO_NUMBER:
+        return None
     try:
         number = float(text.replace(",", ".") if re.fullmatch(r"\d+,\d\d?", text) else text)
     except ValueError:
@@ -187,6 +196,16 @@ def _complete(records: Iterable[tuple[str, Row]], path: str) -> list[Row]:
             "%s: skipped %d of %d pairs with an empty source or target (%s)", path, len(skipped), total, places
         )
     return rows
+
+
+def _warn_of_spellings(rows: list[Row], names: list[str], path: str) -> None:
+    """A model would learn `Plain` and `plain` as two settings."""
+    for name in names:
+        spellings: dict[str, str] = {}
+        for value in dict.fromkeys(filter(None, (row.get(name) for row in rows))):
+            first = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().rstrip("."), value)
+            if first != value:
+                logger.warning("%s: %s has both %r and %r, which count as different values", path, name, first, value)
 
 
 def _row_per_reference(rows: list[Row]) -> list[Row]:

@@ -1,6 +1,7 @@
 """Turns the tokenised or damaged text of some corpora back into text as people write it."""
 
 import re
+from collections.abc import Callable
 
 _CONTRACTION = re.compile(
     r"\b(?:(?:[Dd]o|[Dd]oes|[Dd]id|[Ii]s|[Aa]re|[Ww]as|[Ww]ere|[Hh]as|[Hh]ave|[Hh]ad|[Cc]a|[Ww]o|[Aa]i"
@@ -17,24 +18,26 @@ def restore_apostrophes(text: str) -> str:
     return _CONTRACTION.sub(r"\g<0>'", text)
 
 
-_DETOKENIZATION = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"''|``", '"'),
-        (r" (n't|'(?:[sSdm]|re|ve|ll))(?![\w'])", r"\1"),
-        (r"\b([Gg]on|[Ww]an) na\b", r"\1na"),
-        (r"\b([Gg])ot ta\b", r"\1otta"),
-        (r'" ([^"]*?) "', r'"\1"'),
-        (r"(?<!\S)' (\S.*?) '(?!\S)", lambda m: m[0] if _follows_plural(m) else f"'{m[1]}'"),
-        (r"(?<=s) '(?!\S)|(?<=in) '(?!\S)", "'"),
-        (r"(?<=\d) -- (?=\d)", "–"),
-        (r" -- ", " – "),
-        (r"(?<=\S) ([-/]) (?=\S)", r"\1"),
-        (r"\b([A-Z]) & ([A-Z])\b", r"\1&\2"),
-        (r"([(\[$£€#]) ", r"\1"),
-        (r"\b(US|A|C) \$", r"\1$"),
-        (r""" ([)\]%]|(?:[,;:!?]|\.+)(?![\w.]))""", r"\1"),
-    ]
+# A spaced hyphen before one of these words was a dash.
+_CLAUSE_OPENERS = "a|an|the|and|but|or|which|who|that|this|it|he|she|they|is|are|was|were|with|as|for|of|including"
+_DETOKENIZATION: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"''|``", '"'),
+    (r" (n't|'(?:[sSdm]|re|ve|ll))(?![\w'])", r"\1"),
+    (r"\b([Gg]on|[Ww]an) na\b", r"\1na"),
+    (r"\b([Gg])ot ta\b", r"\1otta"),
+    (r'" ([^"]*?) "', r'"\1"'),
+    (r'(?<=,|:) " |^" ', lambda m: m[0][:-1]),  # a quotation that the sentence only opens
+    (r' "(?!\S)', '"'),  # or only closes
+    (r"(?<!\S)' (?=(?:\d\ds?|n|em|til)\b)", "'"),
+    (r"(?<!\S)' (\S.*?) '(?!\S)", lambda m: m[0] if _follows_plural(m) else f"'{m[1]}'"),
+    (r"(?<=s) '(?!\S)|(?<=[i' ][nN]) '(?!\S)", "'"),
+    (r"(?<=\d) -- (?=\d)", "–"),
+    (rf" -- |(?<!\d) - (?=(?:{_CLAUSE_OPENERS}) (?!- ))", " – "),
+    (r"(?<=\S) ([-/]) (?=\S)", r"\1"),
+    (r"\b([A-Z]) & ([A-Z])\b", r"\1&\2"),
+    (r"([(\[$£€#]) ", r"\1"),
+    (r"\b(US|A|C) \$", r"\1$"),
+    (r""" ([)\]%]|(?:[,;:!?]|\.+)(?![\w.]))""", r"\1"),
 ]
 
 
@@ -46,5 +49,5 @@ def _follows_plural(match: re.Match[str]) -> bool:
 def detokenize(text: str) -> str:
     """Undo WikiSplit's tokenisation, which also spaces hyphens and slashes and writes both quotes as `''`."""
     for pattern, replacement in _DETOKENIZATION:
-        text = pattern.sub(replacement, text)  # type: ignore[arg-type]
+        text = re.sub(pattern, replacement, text)
     return text.strip()

@@ -11,11 +11,13 @@ from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
+from ..readability_editcl import MAX_GRADE, MIN_GRADE
+
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
-GRADES = range(2, 13)
+GRADES = range(MIN_GRADE, MAX_GRADE + 1)
 FEATURES = {
     "source": Value("string"),
     "target": Value("string"),
@@ -40,6 +42,11 @@ def with_column(dataset: Dataset, name: str, values: list[Any]) -> Dataset:
     if name in dataset.column_names:
         dataset = dataset.remove_columns(name)
     return dataset.add_column(name, values, feature=FEATURES[name])
+
+
+def take(dataset: Dataset, indices: list[int]) -> Dataset:
+    """A copy of these rows. `Dataset.select` would leave a mapping that slows every later step."""
+    return Dataset(dataset.with_format("arrow")[indices])
 
 
 def column(dataset: Dataset, name: str) -> list[Any]:

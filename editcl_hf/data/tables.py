@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 DELIMITERS = ",;\t|"
-HEAD = 50  # the lines in which to look for a header, and the JSON records in which to look for columns
+HEAD = 50  # the lines in which to look for a header, or for the fields of JSON Lines from a pipe
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
@@ -35,6 +35,7 @@ class Table:
     columns: list[str] = field(default_factory=list)
     rows: Iterator[Row] = field(default_factory=lambda: iter(()))
     delimiter: str = ","
+    line_end: str = "\n"
     place: str = ""
 
     def has(self, name: str) -> bool:
@@ -61,13 +62,14 @@ class Table:
             yield row
 
 
-def read_table(path: StrPath, required_columns: Sequence[str] = ()) -> Table:
+def read_table(path: StrPath, required_columns: Sequence[str] = (), optional_columns: Sequence[str] = ()) -> Table:
     """Open a table by its suffix. Any other suffix, and "-" for standard input, is delimited text or JSON.
 
-    The required columns tell the header from any title above it. Cells of delimited text are always strings.
+    The names of the columns tell the header from any title above it. Cells of delimited text are always strings.
     """
     table = Table(path, FORMATS.get(Path(path).suffix.lower(), ""))
-    reader = _read_parquet(table) if table.format == "parquet" else _read_text(table, required_columns)
+    expected = set(map(fold_name, [*required_columns, *optional_columns]))
+    reader = _read_parquet(table) if table.format == "parquet" else _read_text(table, expected)
     next(reader)  # each reader sets the columns, and then yields an empty row before the real ones
     table.rows = reader
     for name in required_columns:
@@ -75,28 +77,27 @@ def read_table(path: StrPath, required_columns: Sequence[str] = ()) -> Table:
     return table
 
 
-def _read_text(table: Table, required: Sequence[str]) -> Generator[Row, None, None]:
+def _read_text(table: Table, expected: set[str]) -> Generator[Row, None, None]:
     with open_text(table.path) as text:
         head = list(islice(text, HEAD))
         start = "".join(head).lstrip()
         if not start:
             raise table.error("the file is empty")
         if table.format.startswith("json") or (not table.format and re.match(r'\{\s*"|\[\s*\{', start)):
-            yield from _read_json(table, head, text, required)
+            yield from _read_json(table, head, text, expected)
         else:
-            yield from _read_delimited(table, head, text, required)
+            yield from _read_delimited(table, head, text, expected)
 
 
-def _find_header(table: Table, head: list[str], required: Sequence[str]) -> int:
-    """Set the delimiter and return the header's index: the first line that names the most required columns."""
-    wanted = set(map(fold_name, required))
+def _find_header(table: Table, head: list[str], expected: set[str]) -> int:
+    """Set the delimiter and return the header's index: the first line that names the most expected columns."""
     delimiters = "\t" + DELIMITERS if Path(table.path).suffix.lower() == ".tsv" else DELIMITERS
     candidates = []
     for index, line in enumerate(head):
         for delimiter in delimiters:
             names = [name for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if name]
             if any(name.strip() for name in names) and not re.fullmatch(r'"?sep=."?\s*', line):
-                candidates.append((len(wanted & set(map(fold_name, names))), len(names), index, delimiter))
+                candidates.append((len(expected & set(map(fold_name, names))), len(names), index, delimiter))
     if not candidates:
         raise table.error("the file is empty")
     # A title has one cell, so it loses to any line that has several.
@@ -104,10 +105,14 @@ def _find_header(table: Table, head: list[str], required: Sequence[str]) -> int:
     return index
 
 
-def _read_delimited(table: Table, head: list[str], rest: Iterable[str], required: Sequence[str]) -> Iterator[Row]:
+def _read_delimited(table: Table, head: list[str], rest: Iterable[str], expected: set[str]) -> Iterator[Row]:
     table.format = "csv"
-    start = _find_header(table, head, required)
-    records = _split_records(table, chain(head[start:], rest), start + 1)
+    start = _find_header(table, head, expected)
+    line = head[start]
+    table.line_end = "\r\n" if line.endswith("\r\n") else "\n"
+    delimiter = table.delimiter if table.delimiter in line else "\t"  # in a single column, a comma is only a comma
+    padded = f"{delimiter} " in line
+    records = _split_records(table, chain(head[start:], rest), start + 1, delimiter, padded)
     header = next(records)
     if repeated := [name for name, count in Counter(header).items() if count > 1 and name.strip()]:
         raise table.error(f"the header names the column {repeated[0]!r} twice; rename one")
@@ -119,7 +124,7 @@ def _read_delimited(table: Table, head: list[str], rest: Iterable[str], required
             continue
         if "".join(cells[width:]).strip():
             raise table.error(
-                f"{len(cells)} cells under a header of {width}; put quotes around text that holds {table.delimiter!r}"
+                f"{len(cells)} cells under a header of {width}; put quotes around text that holds {delimiter!r}"
             )
         yield dict(zip(table.columns, cells + [""] * (width - len(cells)), strict=False))
 
@@ -129,17 +134,20 @@ def _name_columns(header: list[str]) -> list[str]:
     return [f"column {i + 1}" if name in header[:i] else name for i, name in enumerate(header)]
 
 
-def _split_records(table: Table, lines: Iterator[str], number: int) -> Iterator[list[str]]:
+def _split_records(
+    table: Table, lines: Iterator[str], number: int, delimiter: str, padded: bool
+) -> Iterator[list[str]]:
     """The cells of each record. Many TSV files do not quote, so there a line that breaks the rules is literal."""
-    tabs = table.delimiter == "\t"
-    dialect: dict[str, Any] = {"delimiter": table.delimiter, "skipinitialspace": not tabs, "strict": True}
+    tabs = delimiter == "\t"
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": padded, "strict": True}
     taken: list[str] = []
     returned: list[str] = []
 
     def feed() -> Iterator[str]:
         while line := (returned.pop() if returned else next(lines, "")):
             taken.append(line)
-            yield line.rstrip() + "\n" if line.rstrip(" \r\n").endswith('"') and _is_closed(taken) else line
+            closes = line.rstrip(" \r\n").endswith('"') and sum(text.count('"') for text in taken) % 2 == 0
+            yield line.rstrip() + "\n" if closes else line  # `csv` refuses spaces after the last quote
 
     reader, width = csv.reader(feed(), **dialect), 0
     while True:
@@ -162,28 +170,30 @@ def _split_records(table: Table, lines: Iterator[str], number: int) -> Iterator[
         yield cells
 
 
-def _is_closed(lines: list[str]) -> bool:
-    return sum(line.count('"') for line in lines) % 2 == 0
-
-
-def _read_json(table: Table, head: list[str], rest: Iterable[str], required: Sequence[str]) -> Iterator[Row]:
+def _read_json(table: Table, head: list[str], rest: Iterable[str], expected: set[str]) -> Iterator[Row]:
     """JSON and JSON Lines are told apart by their content, as either is often saved under the other's suffix."""
     lines = [line.strip() for line in head if line.strip()]
-    if lines[0].startswith("{") and len(lines[0]) > 1 and (len(lines) > 1 and lines[1].startswith("{")):
-        table.format, records = "jsonl", _json_lines(table, chain(head, rest))
+    if len(lines) > 1 and lines[0].startswith("{") and lines[1].startswith("{"):
+        table.format = "jsonl"
+        if Path(table.path).is_file():  # a field may first appear in the last record
+            with open_text(table.path) as text:
+                table.columns = _fields(_json_lines(table, text))
+        else:
+            table.columns = _fields(_json_lines(table, head))
+        records = _json_lines(table, chain(head, rest))
     else:
-        records = _json_document(table, "".join(chain(head, rest)), required)
-    first = [(table.place, record) for record in islice(records, HEAD)]
-    names: dict[str, str] = {}
-    for _, record in first:
-        for name in record:
-            names.setdefault(name, name)
-    table.columns, table.place = list(names), ""
+        document = _json_document(table, "".join(chain(head, rest)), expected)
+        table.format = table.format or ("jsonl" if len(lines) == 1 and lines[0].startswith("{") else "json")
+        table.columns = _fields(_as_record(table, record) for record in table.number(document))
+        records = table.number(document)
+    table.place = ""
     yield {}
-    for table.place, record in first:
-        yield dict.fromkeys(table.columns) | record
     for record in records:
         yield dict.fromkeys(table.columns) | record
+
+
+def _fields(records: Iterable[Row]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))
 
 
 def _parse_json(table: Table, text: str, first_line: int) -> Any:
@@ -207,13 +217,13 @@ def _json_lines(table: Table, lines: Iterable[str]) -> Iterator[Row]:
             yield _as_record(table, _parse_json(table, line, number))
 
 
-def _json_document(table: Table, text: str, required: Sequence[str]) -> Iterator[Row]:
+def _json_document(table: Table, text: str, expected: set[str]) -> list[Any]:
     """A list of records, bare or under one key; an object of columns; or a single record."""
     document = _parse_json(table, text, 1)
     if isinstance(document, dict):
         values = list(document.values())
         lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if lists and not set(map(fold_name, required)) & set(map(fold_name, document)):
+        if lists and not expected & set(map(fold_name, document)):
             if len(lists) > 1:
                 raise table.error(f"several lists of records, under {', '.join(document)}; save each to a file")
             document = lists[0]
@@ -223,8 +233,7 @@ def _json_document(table: Table, text: str, required: Sequence[str]) -> Iterator
             document = [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
         elif values and all(isinstance(value, dict) for value in values):  # as pandas saves by default
             document = [{name: cells.get(key) for name, cells in document.items()} for key in values[0]]
-    for record in table.number(document if isinstance(document, list) else [document]):
-        yield _as_record(table, record)
+    return document if isinstance(document, list) else [document]
 
 
 def _read_parquet(table: Table) -> Generator[Row, None, None]:
@@ -253,12 +262,13 @@ def write_table(
         _write_parquet(stream, like, columns, list(rows))
     elif format == "csv":
         same_suffix = suffix not in FORMATS or suffix == Path(like.path).suffix.lower()
-        writer = csv.writer(text, delimiter=like.delimiter if same_suffix else {".csv": ",", ".tsv": "\t"}[suffix])
+        delimiter = like.delimiter if same_suffix else {".csv": ",", ".tsv": "\t"}[suffix]
+        writer = csv.writer(text, delimiter=delimiter, lineterminator=like.line_end)
         writer.writerow(columns)
         for row in rows:
             writer.writerow(_dump(cell) if isinstance(cell, list | dict) else cell for cell in map(row.get, columns))
     else:
-        # A JSON record keeps any field that the first records, and so the columns, lacked.
+        # A JSON record keeps any field that came too late in a pipe to be among the columns.
         records = (
             _dump(dict.fromkeys(columns) | {k: v for k, v in row.items() if k in columns or k not in like.columns})
             for row in rows

@@ -34,8 +34,10 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
         head = stream.peek()
         encoding = json.detect_encoding(head)
         sample = head.decode(encoding, "replace")
-        if "\0" in sample or len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 50:
-            raise ValueError(f"{path}: this is not a text file; save it as plain text or CSV")
+        # Without a byte-order mark, binary data can pass for UTF-16, but not for English in it.
+        implausible = encoding.endswith(("-le", "-be")) and head.count(0) < len(head) // 4
+        if implausible or "\0" in sample or len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 50:
+            raise ValueError(f"{path}: this is not a text file (it holds NUL or control bytes); save it as text or CSV")
         errors = "editcl-windows-1252" if encoding.startswith("utf-8") else "strict"
         text = io.TextIOWrapper(stream, encoding, errors, newline="")
         stack.callback(text.detach)  # leaves standard input open
