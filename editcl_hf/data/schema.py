@@ -46,7 +46,7 @@ def with_column(dataset: Dataset, name: str, values: list[Any]) -> Dataset:
 
 def take(dataset: Dataset, indices: list[int]) -> Dataset:
     """A copy of these rows. `Dataset.select` would leave a mapping that slows every later step."""
-    return Dataset(dataset.with_format("arrow")[indices])
+    return Dataset(dataset.with_format("arrow")[:].take(indices))
 
 
 def column(dataset: Dataset, name: str) -> list[Any]:
