@@ -1,0 +1,57 @@
+"""The pipeline for a model and a device named on the command line."""
+
+import os
+import re
+from typing import Any
+
+import editcl_hf
+
+
+def load_editor(model: str | None, device: str | None) -> Any:
+    """The text-editing pipeline for a folder or a Hub id. None is the bundled model, or the best device there is."""
+    import transformers
+    from safetensors import SafetensorError
+
+    model = os.path.expanduser(editcl_hf.DEFAULT_MODEL if model is None else model)
+    check_model(model)
+    place = None if device is None else check_device(device)
+    bars = transformers.logging.is_progress_bar_enabled()
+    transformers.logging.disable_progress_bar()
+    try:
+        return transformers.pipeline("text-editing", model=model, device=place)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise OSError(f"{model}: the model could not be loaded: {first_line(error)}") from error
+    finally:
+        if bars:
+            transformers.logging.enable_progress_bar()
+
+
+def check_model(model: str) -> None:
+    from transformers import PreTrainedConfig
+
+    if os.path.isdir(model):
+        if not os.path.isfile(os.path.join(model, "config.json")):
+            raise ValueError(f"{model} holds no EditCL model: it has no config.json")
+    elif os.path.exists(model) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        raise FileNotFoundError(f"{model}: no such folder; a model is a folder, or a Hub id such as owner/name")
+    try:
+        config, _ = PreTrainedConfig.get_config_dict(model)
+    except OSError as error:
+        raise OSError(f"{model}: found no EditCL model here or on the Hub: {first_line(error)}") from error
+    if (kind := config.get("model_type")) != "editcl":
+        raise ValueError(f"{model} holds no EditCL model: its model_type is {kind!r}")
+
+
+def check_device(device: str) -> str:
+    import torch
+
+    name = f"cuda:{device}" if device.isdigit() else device
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on the backend that is missing
+        raise ValueError(f"the device {device!r} is unknown or not available here; try cpu, cuda or mps") from error
+    return name
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -1,0 +1,80 @@
+"""Which parts of a Markdown or plain document are prose, and which parts of that prose are markup."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+
+Span = tuple[int, int]
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+BLOCK_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+# Common extensions that CommonMark would take for prose.
+FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?=\S).*?^(?:\1|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+DIRECTIVE = re.compile(r"^\s*(?:\$\$|:::|!!!|\[!\w+\]|\||\{[%{<])", re.MULTILINE)
+LABEL = re.compile(r"\[[ xX]\]\s+|\[\^[^\]\s]+\]:\s+")  # of a task or a footnote
+MARKED_WORD = re.compile(r"[*_~\[\]{}|\\]|://|www\.")
+TAG = re.compile(r"<(/?)(\w+)")
+
+
+class Markdown:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.environment: dict[str, Any] = {}  # the link definitions, which tell a link from words in brackets
+        body = FRONT_MATTER.sub(lambda matter: re.sub(r"[^\r\n]", " ", matter[0]), text)
+        self.tokens = BLOCK_PARSER.parse(body, self.environment)
+
+    def passages(self) -> Iterator[list[Span]]:
+        """Each paragraph, cut at hard line breaks, as the spans of its lines without their marks and indentation."""
+        lines = [line.span() for line in LINE.finditer(self.text)]
+        for opening, inline in pairwise(self.tokens):
+            if opening.type != "paragraph_open" or not inline.map or DIRECTIVE.search(inline.content):
+                continue
+            passage: list[Span] = []
+            for (start, end), content in zip(lines[slice(*inline.map)], inline.content.split("\n"), strict=False):
+                prose = content.strip().removesuffix("\\").rstrip()
+                if label := LABEL.match(prose):
+                    prose = prose[label.end() :]
+                # The parser reports lines but not columns. It only takes marks off the front, so look from the back.
+                found = self.text.rfind(prose, start, end) if prose else -1
+                if passage and (label or found < 0):
+                    yield passage
+                    passage = []
+                if found >= 0:
+                    passage.append((found, found + len(prose)))
+                    if content.endswith(("  ", "\\")):
+                        yield passage
+                        passage = []
+            if passage:
+                yield passage
+
+    def markup(self, prose: str) -> list[Span]:
+        """The links, images, code, HTML elements, entities, and words that carry marks such as those of emphasis."""
+        spans = [word.span() for word in re.finditer(r"\S+", prose) if MARKED_WORD.search(word[0])]
+        state = StateInline(prose, PARSER, self.environment, [])
+        open_tags: dict[str, int] = {}
+        while (start := state.pos) < len(prose):
+            PARSER.inline.skipToken(state)
+            if state.pos > start + 1 and prose[start] in "[!`<&":
+                if tag := TAG.match(prose, start):
+                    if tag[1]:
+                        start = open_tags.pop(tag[2], start)
+                    else:
+                        open_tags[tag[2]] = start
+                spans.append((start, state.pos))
+        return sorted(spans)
+
+    def structure(self, lines: list[str]) -> list[tuple[Any, ...]]:
+        """All that these lines would render as but their words, to tell whether an edit made or broke any markup."""
+        blocks = PARSER.parse("\n".join(lines), dict(self.environment))
+        return [
+            (token.type, token.attrs, token.content.split() if token.type in ("code_inline", "html_inline") else None)
+            for block in blocks
+            for token in block.children or [block]
+            if token.type not in ("text", "softbreak")
+        ]

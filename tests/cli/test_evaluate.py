@@ -1,0 +1,95 @@
+import json
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("fake_editor")
+
+PAIRS = "source,target\na very old cat,a old cat\na very old cat,a cat\nwe see dogs,we see dogs\n"
+
+
+def write(**files):
+    for name, text in files.items():
+        Path(name.replace("_", ".")).write_text(text)
+
+
+def report(editcl, *argv):
+    run = editcl("evaluate", "--json", *argv)
+    assert run.status == 0, run.err
+    return json.loads(run.out)
+
+
+def test_report_names_variants_and_shows_length_intervals_and_copying(editcl):
+    write(pairs_csv=PAIRS)
+    assert editcl("evaluate", "--data", "pairs.csv", "--metrics", "rouge_l").out.splitlines() == [
+        "the bundled model on pairs.csv (test, 2 lines), with 95% bootstrap intervals",
+        "",
+        "rouge_l (rouge-score: lower-cased, no stemming, best reference)",
+        "  system   90.00  [80.00, 100.00]   precision 100.00  recall 83.33",
+        "  copy     92.86  [85.71, 100.00]   precision 87.50  recall 100.00",
+        "",
+        "length_ratio (characters out over characters in)",
+        "  system   0.640  [0.636, 0.643]",
+        "  copy     1.000  [1.000, 1.000]",
+    ]
+
+
+def test_each_distinct_input_is_edited_once_and_saved_outputs_score_the_same(editcl, fake_editor):
+    write(
+        dev_src="a very old cat\nwe see dogs\na very old cat\n",
+        dev_tgt="a cat\ndogs\nold cat\n",
+        short="a old cat\nwe dogs",
+    )
+    data = "--data", "msr:.", "--split", "dev"
+    first = report(editcl, *data, "--save-outputs", "out", "--ratio", "0.5")
+    [(items, options)] = fake_editor.calls
+    assert items == [{"text": text, "mode": "compress"} for text in ("a very old cat", "we see dogs")]
+    assert options["ratio"] == 0.5
+    assert list(first["variants"])[:3] == ["sari_paper", "rouge_l_paper", "rouge_l"]
+    assert Path("out").read_text() == "a old cat\nwe dogs\na old cat\n"
+    assert first["scores"] == report(editcl, *data, "--outputs", "out")["scores"]
+    assert first["scores"] == report(editcl, *data, "--outputs", "short")["scores"]
+
+
+@pytest.mark.parametrize("data", [["pairs.csv"], ["src", "--references", "tgt"]])
+def test_outputs_may_follow_a_file_that_repeats_sources(editcl, data):
+    write(pairs_csv=PAIRS, src="a b\na b\nc d\n", tgt="a cat\na\nwe see dogs\n", out="a cat\na cat\n\n")
+    scores = report(editcl, "--data", *data, "--outputs", "out", "--metrics", "word_f1,ter")["scores"]
+    assert scores["system"]["word_f1"] == {"score": 50, "low": 0, "high": 100}
+
+
+@pytest.mark.parametrize(("argv", "expected"), [([], 7), (["--grade", "5"], 5), (["--grade", "reference"], 2)])
+def test_grades_and_controls(editcl, fake_editor, argv, expected):
+    write(own_csv="hard,easy,other,target_grade,tone\nIt is very big.,It is big.,Unquestionably enormous.,7,plain\n")
+    columns = "--source-column", "hard", "--reference-columns", "easy", "other", "--control-columns", "tone"
+    assert "pcc" in report(editcl, "--data", "own.csv", *columns, "--mode", "simplify", *argv)["variants"]
+    item = {"text": "It is very big.", "mode": "simplify", "grade": expected, "controls": {"tone": "plain"}}
+    assert fake_editor.calls[0][0] == [item]
+
+
+def test_drafts_are_compared_with_leaving_them_alone(editcl):
+    write(src="o pisică bătrână\n", mt="a very old grey cat\n", pe="a old grey cat\n")
+    scores = report(editcl, "--data", "src", "--references", "pe", "--drafts", "mt")["scores"]
+    assert [scores[row]["ter"]["score"] for row in ("system", "draft")] == [0, 25]
+    assert scores["system"]["length_ratio"]["score"] == pytest.approx(14 / 19)
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        ("--data pairs.csv --metrics bleu", "unknown metric 'bleu'"),
+        ("--data pairs.csv --outputs one", "one has 1 lines, but the data has 2 rows"),
+        ("--data pairs.csv --outputs three", "three, line 2: this source had another output"),
+        ("--data pairs.csv --outputs one --ratio 0.5", "takes no --ratio"),
+        ("--data pairs.csv --grade easy", "--grade"),
+        ("--data pairs.csv --ratio 3 --save-outputs out", "ratio must be"),
+        ("--data missing.csv", "no such file"),
+        ("--split dev", "required: --data"),
+    ],
+)
+def test_a_mistake_gets_one_line(editcl, argv, message):
+    write(pairs_csv=PAIRS, one="a\n", three="a\nb\nc\n")
+    run = editcl("evaluate", *argv.split())
+    assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
+    assert message in run.err
+    assert not Path("out").exists()
