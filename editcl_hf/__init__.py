@@ -1,0 +1,54 @@
+"""EditCL for Transformers: edit text by repositioning, deleting and inserting words in parallel.
+
+Importing this package registers the model with the Auto classes, and the `text-editing` pipeline.
+"""
+
+import importlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .configuration_editcl import EditCLConfig
+from .edits_editcl import apply_edits
+from .modeling_editcl import EditCLForTextEditing
+from .pipeline_editcl import TextEditingPipeline
+
+if TYPE_CHECKING:
+    from .imitation.arguments import EditCLTrainingArguments
+    from .imitation.collator import EditCLCollator
+    from .imitation.trainer import EditCLTrainer
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "EditCLCollator",
+    "EditCLConfig",
+    "EditCLForTextEditing",
+    "EditCLTrainer",
+    "EditCLTrainingArguments",
+    "TextEditingPipeline",
+    "apply_edits",
+]
+
+DEFAULT_MODEL = str(Path(__file__).parent / "pretrained")
+
+AutoConfig.register(EditCLConfig.model_type, EditCLConfig)
+AutoModel.register(EditCLConfig, EditCLForTextEditing)
+AutoModelForSeq2SeqLM.register(EditCLConfig, EditCLForTextEditing)
+PIPELINE_REGISTRY.register_pipeline(
+    "text-editing",
+    pipeline_class=TextEditingPipeline,
+    pt_model=AutoModelForSeq2SeqLM,
+    default={"model": (DEFAULT_MODEL, "main")},
+    type="text",
+)
+
+# Editing loads none of the training code.
+_TRAINING = {"EditCLCollator": "collator", "EditCLTrainer": "trainer", "EditCLTrainingArguments": "arguments"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _TRAINING:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.imitation.{_TRAINING[name]}"), name)

@@ -1,0 +1,67 @@
+"""A chain over the slots that survive a reposition, so that neighbours are kept and deleted together.
+
+A reposition is a path from BOS to EOS. Its edge (i, j) keeps slots i and j and deletes all between them, and its
+score is the sum of its edges'. Edge scores are `[batch, slots, slots]`, and `ends` holds each row's EOS slot.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+NEVER = -1e9  # Finite, so that sums and gradients through an impossible edge stay finite.
+
+
+def edge_scores(seams: Tensor, delete: Tensor, survive: Tensor, mask: Tensor) -> Tensor:
+    """Add each slot's own score, for being deleted or for surviving, to the scores of the seams."""
+    upto = delete.cumsum(1)
+    edges = seams + (upto - delete + survive)[:, None, :] - upto[:, :, None]
+    forwards = torch.ones_like(edges[0], dtype=torch.bool).triu(1)
+    return edges.masked_fill(~(forwards & mask[:, None, :]), NEVER)
+
+
+def forward_scores(edges: Tensor) -> Tensor:
+    """The log of the summed weight of all paths from BOS to each slot, `[batch, slots]`."""
+    totals = edges.new_zeros(len(edges), 1)
+    for j, arriving in enumerate(edges.unbind(2)[1:], 1):
+        totals = torch.cat([totals, (totals + arriving[:, :j]).logsumexp(1, keepdim=True)], 1)
+    return totals
+
+
+def edge_marginals(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """The log-probability that the path uses each edge, and the log of the weight of all paths.
+
+    With A the edges' weights, (I - A)^-1 sums the paths between every two slots, in one triangular solve.
+    """
+    exact = edges.to("cpu" if edges.is_mps else edges.device).double()
+    # Measuring every path against the one that keeps everything holds the weights within a double's range.
+    level = F.pad(exact.diagonal(1, 1, 2).clamp(min=-1e3).cumsum(1), (1, 0))
+    relative = (exact + level[:, :, None] - level[:, None, :]).clamp(max=200)
+    identity = torch.eye(edges.shape[1], dtype=exact.dtype, device=exact.device)
+    paths = torch.linalg.solve_triangular(-relative.exp(), identity, upper=True, unitriangular=True)
+    rows, ends = torch.arange(len(edges), device=exact.device), ends.to(exact.device)
+    before, after = (x.clamp(1e-300, 1e300).log() for x in (paths[:, 0], paths[rows, :, ends]))
+    marginals = (before[:, :, None] + relative + after[:, None, :] - after[:, :1, None]).clamp(max=0)
+    return marginals.to(edges), (after[:, 0] + level[rows, ends]).to(edges)
+
+
+def best_paths(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """Viterbi search for the best path of every length.
+
+    Returns the paths, `[batch, lengths, slots]`, each listed from EOS back to BOS and padded with 0, and their
+    scores, `[batch, lengths]`. Path n keeps n slots beside BOS and EOS. One that does not exist scores about NEVER.
+    """
+    batch, slots = edges.shape[:2]
+    arriving = edges.transpose(1, 2).contiguous()
+    best, pointers = [edges[:, 0]], [torch.zeros_like(edges[:, 0], dtype=torch.long)]
+    for _ in range(slots - 2):
+        values, indices = (best[-1][:, None, :] + arriving).max(2)
+        best.append(values)
+        pointers.append(indices)
+    at = ends[:, None].expand(batch, slots - 1)
+    scores = torch.stack(best, 1).gather(2, at[..., None])[..., 0]
+    back = torch.stack(pointers, 1).flatten(1)
+    lengths = torch.arange(slots - 1, device=edges.device)
+    path = [at]
+    for offsets in (lengths - lengths[:, None]).clamp(min=0) * slots:
+        path.append(back.gather(1, offsets + path[-1]))
+    return torch.stack(path, 2), scores

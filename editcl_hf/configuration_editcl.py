@@ -1,0 +1,168 @@
+"""The settings of an EditCL model, and of its decoding."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+from transformers import AutoConfig, PreTrainedConfig
+
+FORMAT_VERSION = 1
+MAX_CONTROL_TOKENS = 256
+GRADES = range(2, 13)
+
+
+@dataclasses.dataclass(frozen=True)
+class Decoding:
+    """How one mode is decoded. docs/editing.md describes each setting."""
+
+    search: str = "chain"
+    max_iterations: int = 10
+    deletion_bias: float = 0.0
+    insertion_bias: float = 0.0
+    guards: bool = True
+    mend: bool = True
+    # The rest steer the chain search only.
+    min_confidence: float = 0.3
+    move_confidence: float = 0.7
+    join_weight: float = 1.0
+    consensus: float = 0.0
+    usual_ratio: float | None = None
+    ratio_weight: float = 10.0
+    grade_weight: float = 1.0
+    grade_drop: int = 3
+
+    def __post_init__(self) -> None:
+        if self.search not in ("chain", "argmax"):
+            raise ValueError(f"search must be 'chain' or 'argmax', not {self.search!r}")
+        if not isinstance(self.max_iterations, int) or self.max_iterations < 1:
+            raise ValueError(f"max_iterations must be a whole number of 1 or more, not {self.max_iterations!r}")
+
+
+@strict
+class EditCLConfig(PreTrainedConfig):
+    """The defaults are the paper's Transformer base. `EditCLConfig.warm(...)` gives the other preset."""
+
+    model_type = "editcl"
+
+    format_version: int = FORMAT_VERSION
+    vocab_size: int = 32000
+    hidden_size: int = 512
+    intermediate_size: int = 2048
+    num_attention_heads: int = 8
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    dropout: float | int = 0.1
+    max_source_tokens: int = 480
+    max_placeholders: int = 255
+    # Per head: reposition, placeholder, token.
+    label_smoothing: list[float | int] | tuple[float | int, ...] = (0.0, 0.01, 0.1)
+    loss_weights: list[float | int] | tuple[float | int, ...] = (1.0, 1.0, 1.0)
+
+    # The pretrained encoder's whole configuration, so that loading never fetches it. None in the paper preset.
+    backbone: dict | None = None
+    backbone_name: str | None = None
+    whole_words: bool = False
+    ignore_case: bool = False
+
+    # From the training data: "name=value" for each control, the modes that had grades, and the texts' scripts.
+    control_tokens: list[str] | tuple[str, ...] = ()
+    graded_modes: list[str] | tuple[str, ...] = ()
+    scripts: list[str] | tuple[str, ...] = ()
+    # Mode -> the `Decoding` settings that differ from the preset's.
+    decoding: dict | None = None
+    int8_on_disk: bool = False
+
+    pad_token_id: int = 0
+    tie_word_embeddings: bool = False
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this model was saved in format {self.format_version}, but this editcl_hf reads formats up to "
+                f"{FORMAT_VERSION}: upgrade editcl_hf"
+            )
+        if not __name__.startswith("transformers_modules"):
+            # While this key is set, `pipeline` demands trust_remote_code even though the package is here.
+            kwargs.pop("custom_pipelines", None)
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def warm(cls, backbone: PreTrainedConfig, **settings: Any) -> "EditCLConfig":
+        """A narrow two-layer decoder that edits whole words, over a pretrained encoder with this configuration."""
+        positions = getattr(backbone, "max_position_embeddings", None) or 512
+        preset = {
+            "backbone": backbone.to_dict() | {"_name_or_path": ""},
+            "vocab_size": backbone.vocab_size,
+            "hidden_size": 256,
+            "intermediate_size": 768,
+            "num_attention_heads": 4,
+            "decoder_layers": 2,
+            "max_source_tokens": min(480, positions - 32),
+            "max_placeholders": 15,
+            "label_smoothing": (0.0, 0.0, 0.0),
+            "loss_weights": (1.0, 0.7, 0.15),
+            "whole_words": True,
+            "ignore_case": True,
+        }
+        return cls(**(preset | settings))
+
+    def to_diff_dict(self) -> dict[str, Any]:
+        # A saved file spells out every field, so that a later change of a default cannot change a saved model.
+        fields = {name: getattr(self, name) for name in EditCLConfig.__annotations__}
+        return super().to_diff_dict() | fields
+
+    @property
+    def preset(self) -> str:
+        return "paper" if self.backbone is None else "warm"
+
+    def backbone_config(self) -> PreTrainedConfig:
+        return AutoConfig.for_model(**(self.backbone or {}) | {"dtype": None})
+
+    @property
+    def controls(self) -> dict[str, list[str]]:
+        """Each control that the model knows, with its values: `{"mode": ["compress"], "tone": ["plain"]}`."""
+        controls: dict[str, list[str]] = {}
+        for token in self.control_tokens:
+            name, _, value = token.partition("=")
+            controls.setdefault(name, []).append(value)
+        return controls
+
+    @property
+    def modes(self) -> list[str]:
+        """The first is the default: `compress` if the model has it."""
+        return sorted(self.controls.get("mode", ["compress"]), key=lambda mode: mode != "compress")
+
+    def add_control(self, name: str, values: list[Any] | range) -> None:
+        """Declare a control, or more values of one. Tokens that the model already has keep their embeddings."""
+        if "=" in name:
+            raise ValueError(f"a control's name cannot contain '=': {name!r}")
+        tokens = list(dict.fromkeys([*self.control_tokens, *(f"{name}={value}" for value in values)]))
+        if len(tokens) > MAX_CONTROL_TOKENS:
+            raise ValueError(f"control {name!r} has too many values: all controls together hold {MAX_CONTROL_TOKENS}")
+        self.control_tokens = tokens
+
+    def control_ids(self, values: Mapping[str, Any]) -> list[int]:
+        """One id for each of the model's controls, -1 where `values` leaves it unset."""
+        controls = self.controls
+        given = {name: str(value) for name, value in values.items() if value is not None}
+        for name, value in given.items():
+            known = self.modes if name == "mode" else controls.get(name)
+            if known is None:
+                raise ValueError(f"unknown control {name!r}: this model has {', '.join(controls) or 'none'}")
+            if value not in known:
+                raise ValueError(f"unknown {name} {value!r}: this model has {', '.join(known)}")
+        return [self.control_tokens.index(f"{name}={given[name]}") if name in given else -1 for name in controls]
+
+    def decoding_for(self, mode: str | None = None, **overrides: Any) -> Decoding:
+        """The preset's settings, then those saved for `mode`, then the overrides that are not None."""
+        names = [field.name for field in dataclasses.fields(Decoding)]
+        for name in overrides:
+            if name not in names:
+                raise ValueError(f"unknown option {name!r}: the decoding settings are {', '.join(names)}")
+        preset: dict[str, Any] = {"search": "argmax", "guards": False, "mend": False} if self.preset == "paper" else {}
+        saved = (self.decoding or {}).get(mode or self.modes[0], {})
+        settings = Decoding(**preset | saved | {name: value for name, value in overrides.items() if value is not None})
+        if settings.search == "chain" and self.preset == "paper":
+            raise ValueError("search='chain' needs a model of the warm preset")
+        return settings

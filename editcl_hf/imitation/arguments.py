@@ -1,0 +1,114 @@
+"""The Trainer's arguments, and what each preset makes of those left unset."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from transformers import TrainingArguments
+
+from .curriculum import DIFFICULTIES
+from .noise import Noise
+from .oracle import ORACLES
+from .roll_in import POLICIES, RollIn
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "oracle": "exact",
+        "drop_probability": 0.5,
+        "max_drop": 1.0,
+        "shuffle_probability": 0.5,
+        "finished_share": 0.0,
+        "curriculum_steps": 5000,
+        "group_references": False,
+        "frozen_encoder_layers": -1,
+        "new_layers_lr_factor": 1.0,
+    },
+    "warm": {
+        "oracle": "contiguous",
+        "drop_probability": 0.05,
+        "max_drop": 0.15,
+        "shuffle_probability": 0.01,
+        "finished_share": 0.08,
+        "curriculum_steps": 0.1,
+        "group_references": True,
+        "frozen_encoder_layers": 0,
+        "new_layers_lr_factor": 2.0,
+    },
+}
+
+
+def option(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"help": description})
+
+
+@dataclass
+class EditCLTrainingArguments(TrainingArguments):
+    """`TrainingArguments` with EditCL's own. One that is None takes the value that the model's preset gives it."""
+
+    learning_rate: float = option(3e-4, "The peak learning rate.")
+    per_device_train_batch_size: int = option(32, "Pairs in a batch, where there is no token budget.")
+    per_device_eval_batch_size: int = option(32, "Pairs in a batch of evaluation.")
+    max_tokens_per_batch: int | None = option(None, "The token budget of a batch. A pair costs its longer side.")
+
+    roll_in: str = option("editing", f"The roll-in policy: {', '.join(POLICIES)}.")
+    path_a_share: float | None = option(None, "The share of pairs on path A. By default 0 for editing, else 0.5.")
+    finished_share: float | None = option(None, "The share of states made from the target, which teach when to stop.")
+    oracle: str | None = option(None, f"The oracle: {', '.join(ORACLES)}.")
+    drop_probability: float | None = option(None, "How often the noise drops slots.")
+    max_drop: float | None = option(None, "The largest share of slots that the noise drops.")
+    shuffle_probability: float | None = option(None, "How often the noise shuffles words.")
+    shuffle_distance: float = option(3.0, "How far the noise can shuffle a word.")
+
+    curriculum_steps: float | None = option(None, "Steps to full competence: below 1 a share of the run, 0 for none.")
+    initial_competence: float = option(0.1, "The share of the pairs that the first step draws from.")
+    difficulty: str = option("edit_distance", f"What orders the curriculum: {', '.join(DIFFICULTIES)}.")
+    group_references: bool | None = option(None, "Batch the pairs of one source together, and encode it once.")
+
+    control_columns: list[str] | None = option(None, "Columns that become controls of the model, such as tone.")
+    early_stopping_patience: int | None = option(
+        None, "Stop after this many evaluations without a better one, counted from full competence."
+    )
+    frozen_encoder_layers: int | None = option(
+        None, "Freeze a pretrained encoder's embeddings and this many of its lowest layers. -1 trains everything."
+    )
+    new_layers_lr_factor: float | None = option(None, "The learning rate outside the encoder, as a multiple.")
+
+    def __post_init__(self) -> None:
+        for name, known in (("roll_in", POLICIES), ("difficulty", DIFFICULTIES), ("oracle", [*ORACLES, None])):
+            if getattr(self, name) not in known:
+                choices = ", ".join(filter(None, known))
+                raise ValueError(f"unknown {name} {getattr(self, name)!r}: choose from {choices}")
+        shares = ("path_a_share", "finished_share", "drop_probability", "max_drop", "shuffle_probability")
+        for name in (*shares, "initial_competence"):
+            if not 0 <= (getattr(self, name) or 0) <= 1:
+                raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        if self.max_tokens_per_batch is not None and self.max_tokens_per_batch < 1:
+            raise ValueError(f"max_tokens_per_batch must be 1 or more, not {self.max_tokens_per_batch}")
+        if self.label_smoothing_factor:
+            raise ValueError("label_smoothing_factor is not supported: set the config's label_smoothing, one a head")
+        if self.auto_find_batch_size:
+            raise ValueError("auto_find_batch_size is not supported: set max_tokens_per_batch")
+        if self.early_stopping_patience is not None:
+            if self.eval_strategy == "no":
+                raise ValueError("early_stopping_patience needs a dev set and an eval_strategy of 'steps' or 'epoch'")
+            self.load_best_model_at_end = True
+            self.save_strategy, self.save_steps = self.eval_strategy, self.eval_steps or self.logging_steps
+        self.restore_callback_states_from_checkpoint = True
+        super().__post_init__()
+
+    def setting(self, name: str, preset: str) -> Any:
+        value = getattr(self, name)
+        return PRESETS[preset][name] if value is None else value
+
+
+def preset_roll_in(preset: str, args: EditCLTrainingArguments | None = None) -> RollIn:
+    """The roll-in that `args` describes, or the preset's own."""
+
+    def get(name: str) -> Any:
+        return PRESETS[preset][name] if args is None else args.setting(name, preset)
+
+    distance = args.shuffle_distance if args else Noise.shuffle_distance
+    policy = {"reference_share": get("finished_share")} | POLICIES[args.roll_in if args else "editing"]
+    if args and args.path_a_share is not None:
+        policy["path_a_share"] = args.path_a_share
+    noise = Noise(get("drop_probability"), get("max_drop"), get("shuffle_probability"), distance)
+    return RollIn(noise, ORACLES[get("oracle")], **policy)

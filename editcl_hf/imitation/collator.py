@@ -1,0 +1,132 @@
+"""From rows of text to the tensors that `EditCLForTextEditing.forward` takes."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from ..alignment_editcl import with_origins
+from ..configuration_editcl import EditCLConfig
+from ..heads_editcl import IGNORE
+from ..state_editcl import State
+from ..vocabulary_editcl import Slot, Vocabulary, pad
+from ..words_editcl import split_words
+from .arguments import preset_roll_in
+from .learner import ModelLearner
+from .oracle import reposition
+from .roll_in import Demonstration, Learner, Pair, masked_target
+
+RollInPolicy = Callable[[Sequence[Pair], random.Random, Learner | None], list[Demonstration]]
+
+
+class EditCLCollator:
+    """Makes the roll-in and the oracle's labels for a list of rows, each with a `source` and a `target`.
+
+    ```python
+    batch = EditCLCollator(tokenizer, model.config)([{"source": "a b c d e", "target": "c a t"}])
+    model(**batch).loss.backward()
+    ```
+
+    Without noise, and with letters for token ids, that batch is:
+
+        input_ids           [[a, b, c, d, e, </s>]]         each distinct source once
+        word_ids            [[0, 1, 2, 3, 4, -1]]           the slot of each token
+        state_pieces        [[BOS, a, b, c, d, e, EOS]]     each distinct decoder input once, [states, slots, pieces]
+        state_origins       [[0, 1, 2, 3, 4, 5, 0]]
+        state_sources       [0]                             the source of each state
+        reposition_states   [0]                             the state of each pair
+        reposition_labels   [[-100, 0, 0, 3, 1, 0, -100]]
+        gaps                [[0, 0, 3], [0, 3, 4], [0, 4, 6]]   state, left slot, right slot
+        placeholder_labels  [0, 0, 1]
+        token_labels        [t]
+
+    In the paper preset the placeholder and token heads have states of their own: `c a` and `c a PLACEHOLDER`.
+    Pass `model` if the roll-in needs the model's own choices.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        config: EditCLConfig,
+        roll_in: RollInPolicy | None = None,
+        model: Any = None,
+        seed: int = 0,
+    ) -> None:
+        self.vocabulary = Vocabulary(tokenizer, config.whole_words, config.ignore_case)
+        self.config, self.roll_in = config, roll_in or preset_roll_in(config.preset)
+        self.learner = None if model is None else ModelLearner(model, self.vocabulary)
+        self.rng = random.Random(seed)
+
+    def read(self, row: Mapping[str, Any]) -> Pair:
+        """A row as slots. The draft's and the target's origins are not yet those in the source."""
+        source, target = (self.vocabulary.slots(split_words(row[side])) for side in ("source", "target"))
+        start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
+        controls = {name: row.get(name) for name in self.config.controls}
+        if "mode" in controls:
+            controls["mode"] = controls["mode"] or self.config.modes[0]
+        return Pair(source, start, target, tuple(self.config.control_ids(controls)))
+
+    def pair(self, row: Mapping[str, Any]) -> Pair:
+        pair = self.read(row)
+        if self.config.preset == "paper":
+            return pair
+        start = pair.source if pair.start is pair.source else with_origins(pair.start, pair.source)
+        return pair._replace(start=start, target=with_origins(pair.target, pair.source))
+
+    def __call__(self, rows: Sequence[Mapping[str, Any]], seed: int | None = None) -> dict[str, torch.Tensor]:
+        pairs = [self.pair(row) for row in rows]
+        rng = self.rng if seed is None else random.Random(seed)
+        return self.tensors(pairs, self.roll_in(pairs, rng, self.learner))
+
+    def tensors(self, pairs: Sequence[Pair], demonstrations: Sequence[Demonstration]) -> dict[str, torch.Tensor]:
+        sources: dict[tuple, int] = {}
+        known: dict[tuple, int] = {}
+        states: list[tuple[int, Sequence[Slot]]] = []
+
+        def add_state(source: int, slots: Sequence[Slot]) -> int:
+            number = known.setdefault((source, *slots), len(states))
+            if number == len(states):
+                states.append((source, slots))
+            return number
+
+        rows, labels, gaps, counts, tokens = [], [], [], [], []
+        for pair, (state, state_labels, insertion) in zip(pairs, demonstrations, strict=True):
+            source = sources.setdefault((tuple(pair.source), pair.control_ids), len(sources))
+            rows.append(add_state(source, state))
+            labels.append([IGNORE, *state_labels])
+            fills = [self._fill(pair.target, gap) for gap in insertion.gaps]
+            counts += map(len, fills)
+            if self.config.preset == "warm":
+                number = add_state(source, insertion.state)
+                kept = [0, *(i for i, label in enumerate(insertion.labels, 1) if label), len(insertion.state) + 1]
+                tokens += [piece for fill in fills for piece in fill]
+            else:
+                number = add_state(source, reposition(insertion.state, insertion.labels))
+                kept = list(range(len(fills) + 1))
+                if wanted := [piece for gap in insertion.gaps for i in gap for piece in pair.target[i].pieces]:
+                    states.append((source, masked_target(pair.target, insertion)))
+                    tokens += wanted
+            gaps += [(number, left, right) for left, right in zip(kept, kept[1:], strict=False)]
+
+        batch = State.from_slots([slots for _, slots in states])
+        return self.vocabulary.encoder_inputs([slots for slots, _ in sources]) | {
+            "control_ids": pad([control_ids for _, control_ids in sources], -1),
+            "state_pieces": batch.pieces,
+            "state_origins": batch.origins,
+            "state_sources": torch.tensor([source for source, _ in states]),
+            "reposition_states": torch.tensor(rows),
+            "reposition_labels": pad(labels, IGNORE, batch.origins.shape[1]),
+            "gaps": torch.tensor(gaps),
+            "placeholder_labels": torch.tensor(counts),
+            "token_labels": torch.tensor(tokens, dtype=torch.long),
+        }
+
+    def _fill(self, target: Sequence[Slot], gap: Sequence[int]) -> list[int]:
+        """As many whole slots of a gap as one iteration can insert."""
+        pieces: list[int] = []
+        for position in gap:
+            if len(pieces) + len(target[position].pieces) > self.config.max_placeholders:
+                return pieces or list(target[position].pieces[: self.config.max_placeholders])
+            pieces += target[position].pieces
+        return pieces

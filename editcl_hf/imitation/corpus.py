@@ -1,0 +1,98 @@
+"""One look at a training set before the run: what to skip, how hard each pair is, and what the model must know."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from ..configuration_editcl import GRADES, EditCLConfig
+from ..words_editcl import count_scripts
+from .collator import EditCLCollator
+from .curriculum import Difficulty
+
+logger = logging.getLogger(__name__)
+
+
+class Survey(NamedTuple):
+    """`rows` are the usable rows of the dataset, and the next four arrays have an entry for each of them."""
+
+    rows: np.ndarray
+    difficulties: np.ndarray
+    lengths: np.ndarray
+    groups: np.ndarray  # Pairs of one group give the encoder the same input.
+    weights: np.ndarray
+    insertion_counts: np.ndarray
+    scripts: list[str]
+
+
+def check_columns(dataset: Any, name: str, extra: Iterable[str] = ()) -> None:
+    if not hasattr(dataset, "column_names") or not hasattr(dataset, "unique") or isinstance(dataset, dict):
+        raise ValueError(f"the {name} set must be a datasets.Dataset, not {type(dataset).__name__}")
+    for column in ("source", "target", *extra):
+        if column not in dataset.column_names:
+            raise ValueError(f"the {name} set has no column {column!r}: it has {', '.join(dataset.column_names)}")
+
+
+def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequence[str]) -> None:
+    """Give the model a token for each mode, grade and control value in the data."""
+
+    def values(column: str) -> list[Any]:
+        return dataset.unique(column) if column in dataset.column_names else [None]
+
+    default = config.modes[0]
+    config.add_control("mode", [mode or default for mode in values("mode")])
+    if values("target_grade") != [None]:
+        for column in ("source_grade", "target_grade"):
+            config.add_control(column, GRADES)
+        table = dataset.select_columns([c for c in ("mode", "target_grade") if c in dataset.column_names]).to_dict()
+        modes = table.get("mode", [None] * len(dataset))
+        graded = [mode or default for mode, grade in zip(modes, table["target_grade"], strict=True) if grade]
+        config.graded_modes = list(dict.fromkeys([*config.graded_modes, *graded]))
+    for column in control_columns:
+        config.add_control(column, [value for value in values(column) if value is not None])
+
+
+def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name: str, progress: bool) -> Survey:
+    config = collator.config
+    entries, skipped = [], Counter[str]()
+    groups: dict[int, int] = {}
+    inserted: Counter[int] = Counter()
+    scripts: Counter[str] = Counter()
+    unchanged = 0
+    for number, row in enumerate(tqdm(dataset, desc=f"Reading the {name} set", delay=2, disable=not progress)):
+        for column in ("source", "target"):
+            if not isinstance(row[column], str | None):
+                raise ValueError(f"row {number} of the {name} set has {row[column]!r:.40} as its {column}, not text")
+        if not (row["source"] or "").strip() or not (row["target"] or "").strip():
+            skipped["are empty on one side"] += 1
+            continue
+        pair = collator.read(row)
+        length = max(sum(len(slot.pieces) for slot in side) for side in pair[:3])
+        if length > config.max_source_tokens:
+            skipped[f"are longer than {config.max_source_tokens} tokens"] += 1
+            continue
+        weight = 1.0 if row.get("weight") is None else row["weight"]
+        if not 0 < weight < float("inf"):
+            raise ValueError(f"row {number} of the {name} set has a weight of {weight}, which must be above 0")
+        group = groups.setdefault(hash((row["source"], pair.control_ids)), len(groups))
+        entries.append((number, difficulty(pair, row), length, group, weight))
+        present = {slot.key for slot in pair.start}
+        inserted.update(piece for slot in pair.target if slot.key not in present for piece in slot.pieces)
+        unchanged += row["target"] == (row.get("draft") or row["source"])
+        if number % (len(dataset) // 2000 + 1) == 0:
+            scripts += count_scripts(row["target"])
+
+    for cause, count in skipped.items():
+        logger.warning("Skipping %d of the %d pairs in the %s set: they %s.", count, len(dataset), name, cause)
+    if not entries:
+        raise ValueError(f"the {name} set has no usable pair")
+    if unchanged:
+        logger.info("%d pairs of the %s set need no edit. They teach the model to leave text alone.", unchanged, name)
+    rows, difficulties, lengths, group_numbers, weights = map(np.array, zip(*entries, strict=True))
+    counts = np.zeros(config.vocab_size, dtype=np.float32)
+    counts[list(inserted)] = list(inserted.values())
+    common = [script for script, count in scripts.items() if count > 0.02 * scripts.total()]
+    return Survey(rows, difficulties, lengths, group_numbers, weights, counts, common)

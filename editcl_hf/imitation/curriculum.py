@@ -1,0 +1,154 @@
+"""The curriculum: how hard each pair is, how competent the model is, and batches drawn to match."""
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import Levenshtein
+import numpy as np
+
+from ..readability_editcl import grade
+from .roll_in import Pair
+
+Difficulty = Callable[[Pair, Mapping[str, Any]], float]  # Given a pair as slots, and as its row of the dataset.
+
+
+def edit_distance(pair: Pair, row: Mapping[str, Any]) -> float:
+    start, target = ([piece for slot in side for piece in slot.pieces] for side in (pair.start, pair.target))
+    return Levenshtein.distance(start, target)
+
+
+def length_ratio(pair: Pair, row: Mapping[str, Any]) -> float:
+    """The longer side over the shorter, so that equal lengths are easiest."""
+    short, long = sorted([len(pair.start), len(pair.target)])
+    return long / max(short, 1)
+
+
+def grade_difference(pair: Pair, row: Mapping[str, Any]) -> float:
+    source, target = (row.get(f"{side}_grade") or grade(row[side]) for side in ("source", "target"))
+    return abs(source - target)
+
+
+def random_difficulty(pair: Pair, row: Mapping[str, Any]) -> float:
+    return random.Random(f"{row['source']}\n{row['target']}".encode(errors="replace")).random()
+
+
+DIFFICULTIES: dict[str, Difficulty] = {
+    "edit_distance": edit_distance,
+    "length_ratio": length_ratio,
+    "grade_difference": grade_difference,
+    "random": random_difficulty,
+}
+
+
+@dataclass(frozen=True)
+class SqrtCompetence:
+    """c(t) of the paper. A curriculum of no steps is none at all."""
+
+    steps: int = 5000
+    initial: float = 0.1
+
+    def __call__(self, step: int) -> float:
+        if step >= self.steps:
+            return 1.0
+        return math.sqrt(step * (1 - self.initial**2) / self.steps + self.initial**2)
+
+
+class Draw(NamedTuple):
+    """One pair of one batch. The seed is the batch's, and decides its noise."""
+
+    row: int
+    seed: int
+
+
+class CurriculumSampler:
+    """Batches drawn uniformly from the pairs whose difficulty CDF is at most the competence.
+
+    The run is one stream that only the seed decides, so a resumed run replays it. The stream walks through one
+    shuffle of the corpus after another and passes over what is still too hard, which shows every pair of the pool
+    equally often. Pairs of one group, which share an encoder input, travel together, and each window of a few
+    batches is sorted by length to spare padding.
+    """
+
+    WINDOW = 8
+
+    def __init__(
+        self,
+        difficulties: np.ndarray,
+        lengths: np.ndarray,
+        groups: np.ndarray,
+        weights: np.ndarray,
+        budget: int,
+        budget_in_tokens: bool,
+        seed: int,
+    ) -> None:
+        _, inverse, counts = np.unique(difficulties, return_inverse=True, return_counts=True)
+        self.cdf = (counts.cumsum() / len(difficulties))[inverse]
+        self.lengths, self.weights, self.budget, self.seed = lengths, weights, budget, seed
+        self.costs = np.maximum(lengths, 1) if budget_in_tokens else np.ones_like(lengths)
+        # Ties can put even the easiest pairs above c(0), and the pool must never be empty.
+        self.easiest = float(self.cdf.min())
+        self.members = np.argsort(groups, kind="stable")
+        self.bounds = np.flatnonzero(np.diff(groups[self.members], prepend=-1, append=-1))
+        self.batches_per_epoch = math.ceil((self.costs * weights).sum() / budget)
+        # The Trainer sets these three once it knows the length of the run.
+        self.competence: Callable[[int], float] = SqrtCompetence(0)
+        self.batches_per_step = 1
+        self.length = self.batches_per_epoch
+        self.epoch = 0
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[list[Draw]]:
+        return itertools.islice(self.stream(), self.epoch * self.length, (self.epoch + 1) * self.length)
+
+    def limit(self, step: int) -> float:
+        return max(self.competence(step), self.easiest)
+
+    def pool(self, step: int) -> np.ndarray:
+        """The pairs that optimizer step `step` can draw."""
+        return np.flatnonzero(self.cdf <= self.limit(step))
+
+    def _visits(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Groups, for ever. A pair of weight w is visited w times an epoch, at even intervals."""
+        rates = self.weights / self.weights.max()
+        phases = rng.random(len(self.bounds) - 1)
+        for sweep in itertools.count():
+            for group in rng.permutation(len(phases)):
+                rows = self.members[self.bounds[group] : self.bounds[group + 1]]
+                yield rows[(phases[group] + sweep * rates[rows]) % 1 < rates[rows]]
+
+    def stream(self) -> Iterator[list[Draw]]:
+        rng = np.random.default_rng(self.seed)
+        visits = self._visits(rng)
+        number = 0
+        waiting: list[int] = []
+        while True:
+            limit = self.limit(number // self.batches_per_step)
+            # While the pool grows fast, a long window would lag behind it.
+            steady = self.limit((number + self.WINDOW) // self.batches_per_step) - limit < 0.02
+            window = self.WINDOW if steady else 1
+            groups = [np.array(waiting, dtype=int)] if waiting else []
+            cost = int(self.costs[waiting].sum())
+            while cost < window * self.budget:
+                rows = next(visits)
+                if len(rows := rows[self.cdf[rows] <= limit]):
+                    groups.append(rows)
+                    cost += int(self.costs[rows].sum())
+            groups.sort(key=lambda rows: self.lengths[rows].max())
+            batches: list[list[int]] = [[]]
+            room = self.budget
+            for row in np.concatenate(groups).tolist():
+                if self.costs[row] > room and batches[-1]:
+                    batches.append([])
+                    room = self.budget
+                batches[-1].append(row)
+                room -= self.costs[row]
+            waiting = batches.pop() if len(batches) > 1 and room > 0 else []
+            for index in rng.permutation(len(batches)):
+                yield [Draw(row, self.seed * 2**32 + number) for row in batches[index]]
+                number += 1

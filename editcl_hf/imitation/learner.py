@@ -1,0 +1,90 @@
+"""The model's own choices, for the roll-ins that train on them."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+
+from ..argmax_search_editcl import best_pointers, insert_into_gaps
+from ..filling_editcl import fill_placeholders
+from ..layers_editcl import Memory
+from ..state_editcl import State
+from ..vocabulary_editcl import Slot, Vocabulary, pad
+from ..words_editcl import fold
+from .roll_in import Insertion, Pair, masked_target
+
+
+class ModelLearner:
+    def __init__(self, model: Any, vocabulary: Vocabulary) -> None:
+        self.model, self.vocabulary = model, vocabulary
+
+    @contextlib.contextmanager
+    def _reading(self, pairs: Sequence[Pair], states: Sequence[list[Slot]]) -> Iterator[tuple[State, Memory]]:
+        inputs = self.vocabulary.encoder_inputs([pair.source for pair in pairs])
+        inputs["control_ids"] = pad([pair.control_ids for pair in pairs], -1)
+        device, training = self.model.device, self.model.training
+        self.model.eval()
+        try:
+            with torch.no_grad():
+                memory = self.model.encode(**{name: tensor.to(device) for name, tensor in inputs.items()})
+                yield State.from_slots(states).to(device), memory
+        finally:
+            self.model.train(training)
+
+    def reposition(self, pairs: Sequence[Pair], states: Sequence[list[Slot]]) -> list[list[int]]:
+        """The model's argmax reposition labels for each state."""
+        if not pairs:
+            return []
+        with self._reading(pairs, states) as (state, memory):
+            probabilities = self.model.heads.reposition_probabilities(*self.model.decode(state, memory), state)
+            receive, survival = best_pointers(probabilities, state, ~state.mask)
+            labels = (receive * (survival >= probabilities[..., 0])).tolist()
+        return [row[1 : len(slots) + 1] for row, slots in zip(labels, states, strict=True)]
+
+    def fill(self, pairs: Sequence[Pair], insertions: Sequence[Insertion]) -> list[list[Slot]]:
+        """Each target, with the model's tokens in place of those that the oracle inserts."""
+        if not pairs:
+            return []
+        both = list(zip(pairs, insertions, strict=True))
+        masked = [masked_target(pair.target, insertion) for pair, insertion in both]
+        if not self.model.warm:
+            with self._reading(pairs, masked) as (state, memory):
+                filled = fill_placeholders(self.model, state, memory).pieces[:, 1:, 0].tolist()
+            return [
+                [slot if slot.key is not None else self._slot([token]) for slot, token in zip(slots, row, strict=False)]
+                for slots, row in zip(masked, filled, strict=True)
+            ]
+
+        limit = self.model.config.max_placeholders
+        sizes = [[min(limit, sum(len(p.target[i].pieces) for i in gap)) for gap in ins.gaps] for p, ins in both]
+        with self._reading(pairs, [insertion.state for insertion in insertions]) as (state, memory):
+            counts = pad(sizes, 0, state.origins.shape[1]).to(state.origins.device)
+            passed, room = self.model.decode(state, memory), state.token_counts + counts.sum(1)
+            result = insert_into_gaps(self.model, state, state.mask, counts, memory, passed, room)
+        states = []
+        for (pair, insertion), anchors, pieces in zip(
+            both, result.anchors.tolist(), result.pieces.tolist(), strict=True
+        ):
+            # The warm heads fill the gaps of the noised state. What they wrote goes into the target's.
+            written: dict[int, list[Slot]] = {}
+            gap = 0
+            for anchor, tokens in zip(anchors, pieces, strict=True):
+                gap = max(gap, anchor)
+                if anchor < 0 <= tokens[0]:
+                    written.setdefault(insertion.gaps[gap][0], []).append(self._slot([t for t in tokens if t >= 0]))
+            inserted = {position for gap_positions in insertion.gaps for position in gap_positions}
+            states.append(
+                [
+                    part
+                    for i, slot in enumerate(pair.target)
+                    for part in (written.get(i, []) if i in inserted else [slot])
+                ]
+            )
+        return states
+
+    def _slot(self, pieces: list[int]) -> Slot:
+        if not self.vocabulary.whole_words:
+            return Slot(pieces[0], tuple(pieces), -1)
+        text = self.vocabulary.decode(pieces).strip()
+        return Slot(fold(text) if self.vocabulary.ignore_case else text, tuple(pieces), -1)

@@ -1,0 +1,298 @@
+"""`EditCLTrainer`: the Transformers Trainer, with the roll-in, the curriculum and editing in its evaluations."""
+
+import functools
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate.utils import gather_object
+from torch.utils.data import DataLoader
+from transformers import AutoTokenizer, EarlyStoppingCallback, EvalPrediction, Trainer, TrainerCallback
+from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
+from transformers.training_args import ParallelMode
+
+from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
+from ..pipeline_editcl import TextEditingPipeline
+from ..requests_editcl import input_of
+from .arguments import EditCLTrainingArguments, preset_roll_in
+from .checkpoints import last_whole_checkpoint, refuse_used_folder
+from .collator import EditCLCollator, RollInPolicy
+from .corpus import check_columns, declare_controls, survey
+from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
+from .noise import Noise
+from .oracle import ORACLES
+from .roll_in import RollIn
+
+
+class _Draws:
+    """The training set as the data loader sees it: a batch is made from the sampler's draws, in a worker if any."""
+
+    def __init__(self, dataset: Any, rows: np.ndarray, collator: EditCLCollator) -> None:
+        self.dataset, self.rows, self.collator = dataset, rows, collator
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitems__(self, draws: Sequence[Draw]) -> dict[str, Any]:
+        columns = self.dataset[[int(self.rows[draw.row]) for draw in draws]]
+        rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+        if getattr(self.collator.roll_in, "needs_learner", False):
+            # The loader reads ahead, and the roll-in must see the model as it is at its own step.
+            return {"rows": rows, "seed": draws[0].seed}
+        return self.collator(rows, draws[0].seed)
+
+
+def _as_is(batch: Any) -> Any:
+    return batch
+
+
+class _EpochCounter(TrainerCallback):
+    """Tells the sampler which stretch of its stream comes next, after a resume too."""
+
+    def __init__(self, sampler: CurriculumSampler) -> None:
+        self.sampler = sampler
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.sampler.epoch = state.global_step * self.sampler.batches_per_step // len(self.sampler)
+
+
+class CompetentEarlyStopping(EarlyStoppingCallback):
+    """Patience runs only once the model has seen the hardest pairs."""
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
+        if metrics.get("competence", 1.0) >= 1:
+            super().on_evaluate(args, state, control, metrics, **kwargs)
+
+
+class EditCLTrainer(Trainer):
+    """Trains on a `datasets.Dataset` of raw `source` and `target` texts.
+
+    ```python
+    trainer = EditCLTrainer(editcl_hf.DEFAULT_MODEL, EditCLTrainingArguments("my-editor"), train_dataset=pairs)
+    trainer.train()
+    trainer.save_model()
+    ```
+
+    `model` is a model or the name of one. `roll_in`, `difficulty` and `competence` replace those that `args`
+    describes. `compute_metrics` gets texts: the outputs as `predictions`, each one's references as `label_ids` and
+    the sources as `inputs`. The other arguments are the Trainer's.
+    """
+
+    loss_is_scaled_for_ga = True
+
+    def __init__(
+        self,
+        model: Any = None,
+        args: EditCLTrainingArguments | None = None,
+        *,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
+        processing_class: Any = None,
+        roll_in: RollInPolicy | None = None,
+        difficulty: Difficulty | None = None,
+        competence: Callable[[int], float] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        args = args or EditCLTrainingArguments()
+        if not isinstance(args, EditCLTrainingArguments):
+            raise ValueError(f"args must be EditCLTrainingArguments, not {type(args).__name__}")
+        for name in ("data_collator", "compute_loss_func", "model_init", "preprocess_logits_for_metrics"):
+            if kwargs.get(name) is not None:
+                raise ValueError(f"EditCLTrainer does not support {name}")
+        if args.parallel_mode == ParallelMode.NOT_DISTRIBUTED:
+            raise ValueError("DataParallel is not supported: use `accelerate launch`, or make one GPU visible")
+        if not isinstance(model, torch.nn.Module):
+            processing_class = processing_class or AutoTokenizer.from_pretrained(model)
+            model = EditCLForTextEditing.from_pretrained(model)
+        if processing_class is None:
+            raise ValueError("pass the model's tokenizer as processing_class")
+        config = model.config
+        self.preset = config.preset
+        collator = EditCLCollator(processing_class, config, roll_in or preset_roll_in(self.preset, args), model)
+
+        self.sampler: CurriculumSampler | None = None
+        if train_dataset is not None:
+            self._prepare_corpus(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
+        if self.preset == "warm" and (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
+            _freeze(model, frozen)
+        super().__init__(
+            model,
+            args,
+            data_collator=collator,
+            train_dataset=train_dataset,
+            eval_dataset=eval_dataset,
+            processing_class=processing_class,
+            **kwargs,
+        )
+        self.loss_is_scaled_for_ga = True
+        self.own_competence = competence
+        self._head_losses = torch.zeros(len(HEADS), device=args.device)
+        self._head_losses_since = 0
+        if self.sampler is not None:
+            self.add_callback(_EpochCounter(self.sampler))
+        if args.early_stopping_patience is not None:
+            self.add_callback(CompetentEarlyStopping(args.early_stopping_patience))
+
+    def _prepare_corpus(self, model: Any, args: Any, dataset: Any, collator: EditCLCollator, difficulty: Any) -> None:
+        check_columns(dataset, "training", args.control_columns or ())
+        declare_controls(model.config, dataset, args.control_columns or ())
+        found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
+        model.config.scripts = sorted({*model.config.scripts, *found.scripts})
+        if self.preset == "warm":
+            model.insertion_counts.add_(torch.from_numpy(found.insertion_counts).to(model.insertion_counts))
+        groups = found.groups if args.setting("group_references", self.preset) else np.arange(len(found.rows))
+        budget = args.max_tokens_per_batch or args.per_device_train_batch_size
+        seed = args.seed if args.data_seed is None else args.data_seed
+        in_tokens = args.max_tokens_per_batch is not None
+        self.sampler = CurriculumSampler(
+            found.difficulties, found.lengths, groups, found.weights, budget, in_tokens, seed
+        )
+        self._draws = _Draws(dataset, found.rows, collator)
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+        """`resume_from_checkpoint=True` takes the last whole checkpoint, or starts afresh if there is none yet."""
+        if resume_from_checkpoint is True:
+            resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
+        if not resume_from_checkpoint:
+            refuse_used_folder(self.args.output_dir)
+        self._head_losses_since = 0
+        return super().train(resume_from_checkpoint, **kwargs)
+
+    def get_train_dataloader(self) -> DataLoader:
+        args, sampler = self.args, self.sampler
+        if sampler is None:
+            raise ValueError("training needs a train_dataset")
+        sampler.batches_per_step = args.gradient_accumulation_steps * args.world_size
+        steps_per_epoch = math.ceil(sampler.batches_per_epoch / sampler.batches_per_step)
+        sampler.length = steps_per_epoch * sampler.batches_per_step
+        steps = args.max_steps if args.max_steps > 0 else math.ceil(args.num_train_epochs * steps_per_epoch)
+        length = args.setting("curriculum_steps", self.preset)
+        length = round(length * steps if length < 1 else length)
+        sampler.competence = self.own_competence or SqrtCompetence(length, args.initial_competence)
+        loader = DataLoader(
+            self._draws,  # type: ignore[arg-type]
+            batch_sampler=sampler,  # type: ignore[arg-type]
+            collate_fn=_as_is,
+            num_workers=args.dataloader_num_workers,
+            prefetch_factor=args.dataloader_prefetch_factor,
+            persistent_workers=args.dataloader_persistent_workers,
+            pin_memory=args.dataloader_pin_memory and args.device.type == "cuda",
+            generator=torch.Generator(),  # Or each epoch would draw from the generator that dropout uses.
+        )
+        return self.accelerator.prepare(loader)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        fresh = self.optimizer is None
+        optimizer = super().create_optimizer(*args, **kwargs)
+        factor = self.args.setting("new_layers_lr_factor", self.preset)
+        if fresh and factor != 1:
+            encoder = set(self.model.encoder.parameters())
+            for group in list(optimizer.param_groups):
+                new = [parameter for parameter in group["params"] if parameter not in encoder]
+                group["params"] = [parameter for parameter in group["params"] if parameter in encoder]
+                optimizer.add_param_group(group | {"params": new, "lr": group["lr"] * factor})
+        return optimizer
+
+    def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: torch.device) -> tuple[list, Any]:
+        """One step's batches, and each head's number of labels in them, over all processes."""
+        batches = [batch for _, batch in zip(range(num_batches), epoch_iterator, strict=False)]
+        batches = [self.data_collator(**batch) if "rows" in batch else batch for batch in batches]
+        counts = functools.reduce(torch.add, (count_labels(**batch).to(device) for batch in batches))
+        return batches, self.accelerator.reduce(counts, "sum")
+
+    def compute_loss(
+        self, model: Any, inputs: dict, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        outputs = model(**inputs, label_counts=num_items_in_batch)
+        if not self.accelerator.reduce(outputs.loss.detach(), "sum").isfinite():
+            raise FloatingPointError(
+                f"the loss is not finite at step {self.state.global_step + 1}, so the run stops. The checkpoints are "
+                "untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
+            )
+        self._head_losses += outputs.head_losses
+        self._head_losses_since += 1
+        # Gradients are averaged over the processes, but each has already divided by the global counts.
+        loss = outputs.loss * (1 if num_items_in_batch is None else self.args.world_size)
+        return (loss, outputs) if return_outputs else loss
+
+    def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
+        if "loss" in logs and self._head_losses_since:
+            steps = self._head_losses_since / self.args.gradient_accumulation_steps
+            means = (self.accelerator.reduce(self._head_losses, "sum") / steps).tolist()
+            logs.update({f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)})
+            self._head_losses.zero_()
+            self._head_losses_since = 0
+        if self.sampler is not None and self.is_in_train:
+            logs["competence"] = self.sampler.competence(self.state.global_step)
+        super().log(logs, *args, **kwargs)
+
+    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
+        """Evaluation reads text, so `evaluation_loop` gets the dataset itself."""
+        if isinstance(eval_dataset, str):
+            return self.eval_dataset[eval_dataset]
+        if eval_dataset is None and self.eval_dataset is None:
+            raise ValueError("evaluation needs an eval_dataset")
+        return self.eval_dataset if eval_dataset is None else eval_dataset
+
+    def get_test_dataloader(self, test_dataset: Any) -> Any:
+        return test_dataset
+
+    def evaluation_loop(self, dataloader: Any, description: str, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
+        """The loss from the unnoised start, and the model's real outputs. Each process takes its share of the rows."""
+        rows = list(dataloader)
+        self.model.eval()
+        has_targets = "target" in dataloader.column_names
+        metrics = self._dev_losses(dataloader, rows) if has_targets else {}
+        outputs = references = None
+        if not kwargs.get("prediction_loss_only") or not self.args.prediction_loss_only:
+            results = self._edit(rows)
+            outputs = [result["edited_text"] for result in results]
+            metrics["copy_rate"] = float(np.mean([not result["edits"] for result in results]))
+            metrics["iterations"] = float(np.mean([result["iterations"] for result in results]))
+            references = [row.get("references") or [row["target"]] for row in rows] if has_targets else None
+            if self.compute_metrics is not None and has_targets:
+                metrics |= self.compute_metrics(EvalPrediction(outputs, references, [row["source"] for row in rows]))
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in denumpify_detensorize(metrics).items()}
+        return EvalLoopOutput(outputs, references, metrics, len(rows))
+
+    def _dev_losses(self, dataset: Any, rows: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+        args, config = self.args, self.model.config
+        check_columns(dataset, "evaluation")
+        clean = RollIn(Noise(0, 0, 0), ORACLES[args.setting("oracle", self.preset)])
+        collator = EditCLCollator(self.processing_class, config, clean)
+        found = survey(dataset, collator, lambda pair, row: 0, "evaluation", False)
+        order = found.rows[np.lexsort((found.groups, found.lengths))]
+        size = args.per_device_eval_batch_size
+        totals = torch.zeros(2, len(HEADS), device=args.device)
+        for at in range(args.process_index * size, len(order), args.world_size * size):
+            batch = self._prepare_inputs(collator([rows[i] for i in order[at : at + size]]))
+            with torch.no_grad(), self.accelerator.autocast():
+                sums = self.model(**batch, label_counts=torch.ones_like(totals[0])).head_losses
+            totals += torch.stack([sums, count_labels(**batch)])
+        sums, counts = self.accelerator.reduce(totals, "sum")
+        means = (sums / counts.clamp(min=1)).tolist()
+        losses = {f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)}
+        return {"loss": float(np.dot(means, config.loss_weights)), **losses}
+
+    def _edit(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Each distinct input is edited once, by one process."""
+        inputs = [input_of(row, self.model.config) for row in rows]
+        distinct = list({repr(item): item for item in inputs}.items())[self.args.process_index :: self.args.world_size]
+        model = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
+        editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=self.args.device)
+        with self.accelerator.autocast():
+            mine = editor(
+                [item for _, item in distinct], batch_size=self.args.per_device_eval_batch_size, progress=False
+            )
+        results = dict(gather_object([(key, result) for (key, _), result in zip(distinct, mine, strict=True)]))
+        return [results[repr(item)] for item in inputs]
+
+
+def _freeze(model: Any, layers: int) -> None:
+    model.get_input_embeddings().requires_grad_(False)
+    for name, parameter in model.encoder.named_parameters():
+        if (number := re.search(r"\.(\d+)\.", name)) and int(number[1]) < layers:
+            parameter.requires_grad_(False)

@@ -1,0 +1,35 @@
+# The bundled model: compress, headline and simplify. docs/training.md has the commands around it.
+preset: warm
+backbone: google-t5/t5-small
+# No text is seen often enough to be learned by heart, and dropout's random numbers are slow on a CPU.
+backbone_settings: {dropout_rate: 0.0}
+frozen_encoder_layers: 1
+
+# A weight is the number of times that the run sees each pair.
+train_data:
+  - {corpus: msr, path: msr, weight: 2.5}
+  - {corpus: google_compression, path: google_compression, weight: 1.0}
+  - {corpus: asset, path: asset, weight: 2.0}
+  - {corpus: turkcorpus, path: turkcorpus, weight: 1.0}
+  - {corpus: onestopenglish, path: onestopenglish, weight: 1.5}
+  - {corpus: wiki_manual, path: wiki_manual, weight: 1.0}
+  - {corpus: wikisplit, path: wikisplit, weight: 0.35}
+dev_data:
+  - {corpus: msr, path: msr}
+  - {corpus: asset, path: asset}
+  - {corpus: google_compression, path: google_compression, limit: 300}
+num_train_epochs: 1
+max_tokens_per_batch: 1600
+# Short, since the easy pairs rarely share a source and so cost three times as much to learn from.
+curriculum_steps: 60
+
+learning_rate: 5.0e-4
+adam_beta2: 0.98
+warmup_steps: 60
+lr_scheduler_type: linear
+seed: 1
+
+logging_steps: 50
+save_steps: 200
+save_total_limit: 2
+int8: true
