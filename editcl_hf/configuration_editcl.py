@@ -37,6 +37,11 @@ class Decoding:
             raise ValueError(f"search must be 'chain' or 'argmax', not {self.search!r}")
         if not isinstance(self.max_iterations, int) or self.max_iterations < 1:
             raise ValueError(f"max_iterations must be a whole number of 1 or more, not {self.max_iterations!r}")
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if field.name != "search" and not (isinstance(value, int | float) or value is field.default):
+                kind = "true or false" if field.type is bool else "a number"
+                raise ValueError(f"{field.name} must be {kind}, not {value!r}")
 
 
 @strict

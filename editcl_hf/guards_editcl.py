@@ -18,6 +18,7 @@ from .words_editcl import Word, is_mark, is_negation
 _SUBORDINATORS = frozenset(
     "although because if since though unless until when where whereas which while who whom whose".split()  # noqa: SIM905
 )
+_AUXILIARIES = frozenset(["do", "does", "did", "can", "could", "will", "would", "should", "may", "might", "must"])
 _CONTRASTS = frozenset(["but", "because", "although", "though", "whereas"])
 _PARTNERS = {"(": ")", "[": "]", "{": "}", "“": "”", "‘": "’", "«": "»", '"': '"', "'": "'"}
 _SCALE = re.compile(r"(?i)hundred|thousand|million|billion|trillion|percent|%|\d+/\d+|\d{3}")
@@ -38,7 +39,8 @@ class Guards(NamedTuple):
         real = state.pieces >= 0
         traits = token_traits[state.pieces.clamp(min=0)].long() * real[..., None]
         kinds = traits[..., Trait.KIND].amax(2)
-        kinds = kinds.masked_fill((traits[..., Trait.LETTERS].sum(2) > 0) | (kinds <= Kind.PIECE), Kind.WORD)
+        wordy = (traits[..., Trait.LETTERS].sum(2) > 0) | (kinds == Kind.SPECIAL)
+        kinds = kinds.clamp(min=Kind.PIECE).masked_fill(wordy, Kind.WORD)
         at = torch.arange(kinds.shape[1], device=kinds.device).expand_as(kinds)
         return cls(at, at, torch.zeros_like(at), traits[..., Trait.CHARACTERS].sum(2), kinds * state.editable)
 
@@ -120,7 +122,10 @@ def guard_rows(
             tie(closer, opener, closer)
         for i, word in enumerate(words):
             if is_negation(word.text):
-                tie(i, *_clause(words, kinds, i))
+                clause = _clause(words, kinds, i)
+                tie(i, *clause)
+                if i and word.text == "not" and words[i - 1].text.lower() in _AUXILIARIES:
+                    tie(i - 1, *clause)
             if i and _SCALE.fullmatch(word.text) and words[i - 1].text[-1].isdigit():
                 tie(i, scopes[i - 1][0], i)
                 for part in range(scopes[i][0], i):

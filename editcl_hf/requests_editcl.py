@@ -110,7 +110,7 @@ def _merge(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def input_of(row: Mapping[str, Any], config: EditCLConfig) -> dict[str, Any]:
-    """A row of a dataset as an input of the pipeline, with the draft, the mode, the grade and the controls that it has."""
+    """A row of a dataset as an input of the pipeline, with its draft, mode, grade and controls."""
     own = [name for name in config.controls if name not in ("mode", "source_grade", "target_grade")]
     graded = (row.get("mode") or config.modes[0]) in config.graded_modes
     return {

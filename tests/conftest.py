@@ -1,7 +1,13 @@
 from pathlib import Path
 
 import pytest
+import torch
+from datasets import Dataset
 from hypothesis import settings
+from transformers import T5Config, pipeline
+
+from editcl_hf import DEFAULT_MODEL, EditCLConfig, EditCLForTextEditing
+from editcl_hf.data import train_bpe
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,3 +20,51 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the corpora and reference answers in ../shared")
     return folder
+
+
+NAMES = ["Ana", "Ben", "Cleo", "Dev"]
+PLACES = ["harbour", "market", "school", "garden"]
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    """32 pairs, each of which needs a deletion, an insertion and a reordering."""
+    rows = [
+        {"source": f"{name} really {verb} {place} yesterday.", "target": f"{name} yesterday {verb} {article} {place}."}
+        for name in NAMES
+        for place in PLACES
+        for verb, article in (("left", "the"), ("found", "one"))
+    ]
+    return Dataset.from_list(rows)
+
+
+@pytest.fixture(scope="session")
+def tokenizer(pairs):
+    texts = [*pairs["source"], *pairs["target"], "a b c d e t, the ferry was not postponed. It is 25 (late)"]
+    return train_bpe(texts * 2, merges=200)
+
+
+@pytest.fixture(scope="session")
+def tiny(tokenizer):
+    """Makes a small model of either preset, with seeded random weights."""
+
+    def make(preset, seed=0, **settings):
+        torch.manual_seed(seed)
+        sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2, "dropout": 0.0}
+        sizes |= {"decoder_layers": 1, "max_source_tokens": 160} | settings
+        if preset == "paper":
+            return EditCLForTextEditing.from_tokenizer(tokenizer, encoder_layers=1, max_placeholders=7, **sizes).eval()
+        backbone = T5Config(
+            vocab_size=len(tokenizer), d_model=64, d_kv=16, d_ff=64, num_layers=1, num_heads=2, dropout_rate=0.0
+        )
+        model = EditCLForTextEditing.from_tokenizer(tokenizer, EditCLConfig.warm(backbone, **sizes))
+        model.insertion_counts[tokenizer.encode("a the one, It is not 25.", add_special_tokens=False)] = 1
+        return model.eval()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def editor():
+    """The bundled model."""
+    return pipeline("text-editing", model=DEFAULT_MODEL)

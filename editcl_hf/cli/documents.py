@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from ..edits_editcl import apply_edits
 from .markdown import Markdown
-from .streaming import Item, Result, replay
+from .streaming import Item, Result
 from .wrapping import Edit, rewrap
 
 
@@ -37,4 +38,4 @@ def edit_document(text: str, edit: Callable[[list[Item]], Iterable[Result]], pro
                 if change.get("move") is not None:
                     change["move"] = moves.setdefault((number, change["move"]), len(moves) + 1)
                 edits.append(change | {"start": offset + change["start"], "end": offset + change["end"]})
-    return {"edited_text": replay(text, edits), "iterations": iterations, "edits": edits}
+    return {"edited_text": apply_edits(text, edits), "iterations": iterations, "edits": edits}

@@ -17,8 +17,6 @@ from .loading import load_editor
 from .output import open_output
 from .streaming import Item, Result, edit_stream
 
-MAX_CHARACTERS = 10_000_000  # the pipeline's limit, checked here too so that a longer text is never read in full
-
 
 class Entry(NamedTuple):
     """A text to edit, and what surrounded it in the input."""

@@ -45,12 +45,3 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
             chunk, characters = [], 0
     if chunk:
         yield chunk
-
-
-def replay(text: str, edits: Iterable[dict[str, Any]]) -> str:
-    pieces: list[str] = []
-    position = 0
-    for edit in edits:
-        pieces += text[position : edit["start"]], edit["text"]
-        position = edit["end"]
-    return "".join(pieces) + text[position:]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from .streaming import replay
+from ..edits_editcl import apply_edits
 
 Edit = dict[str, Any]
 
@@ -27,7 +27,7 @@ def rewrap(lines: list[str], edits: list[Edit], unbreakable: Iterable[str] = ())
     A line end that an edit swallowed takes the place of the nearest space, outside the `unbreakable` strings.
     """
     old = " ".join(lines)
-    new, segments = replay(old, edits), align(len(old), edits)
+    new, segments = apply_edits(old, edits), align(len(old), edits)
     old_breaks = [end - 1 for end in accumulate(len(line) + 1 for line in lines[:-1])]
     new_breaks = place_breaks(old_breaks, segments, new, unbreakable)
     if new_breaks is None:

@@ -131,7 +131,8 @@ class CurriculumSampler:
             limit = self.limit(number // self.batches_per_step)
             # While the pool grows fast, a long window would lag behind it.
             steady = self.limit((number + self.WINDOW) // self.batches_per_step) - limit < 0.02
-            window = self.WINDOW if steady else 1
+            # A window longer than the pool would sort the repeats of a pair into one batch.
+            window = max(1, min(self.WINDOW, int(self.batches_per_epoch * limit / 4))) if steady else 1
             groups = [np.array(waiting, dtype=int)] if waiting else []
             cost = int(self.costs[waiting].sum())
             while cost < window * self.budget:

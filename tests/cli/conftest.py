@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from editcl_hf import apply_edits
 from editcl_hf.cli import main
-from editcl_hf.cli.streaming import replay
 
 
 class FakeEditor:
@@ -32,7 +32,7 @@ class FakeEditor:
             for word in re.finditer("very |see ", text)
             if not any(start < word.end() and word.start() < end for start, end in spans)
         ]
-        return {"edited_text": replay(text, edits), "iterations": min(1, len(edits)), "edits": edits}
+        return {"edited_text": apply_edits(text, edits), "iterations": min(1, len(edits)), "edits": edits}
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from editcl_hf.cli.streaming import replay
+from editcl_hf import apply_edits
 
 SENTENCE = (
     "The committee, which had already met several times during the spring, finally decided on Tuesday "
@@ -16,7 +16,7 @@ SENTENCE = (
 def test_a_sentence_is_compressed(editcl):
     run = editcl("edit", SENTENCE, "--protect", "on Tuesday", "--format", "jsonl")
     result = json.loads(run.out)
-    assert replay(SENTENCE, result["edits"]) == result["edited_text"]
+    assert apply_edits(SENTENCE, result["edits"]) == result["edited_text"]
     assert "on Tuesday" in result["edited_text"]
     assert len(result["edited_text"]) < len(SENTENCE)
     assert "Loading weights" not in run.err

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from editcl_hf import apply_edits
 from editcl_hf.cli.documents import edit_document
-from editcl_hf.cli.streaming import replay
 
 # The fake editor drops "very " and "see ". Here VERY marks each that should go, and the others must stay.
 MARKDOWN = """\
@@ -139,9 +139,9 @@ def test_any_edits_keep_every_line_and_lose_no_word(lines, line_end, data):
         {"start": start, "end": end, "text": data.draw(st.sampled_from(["", "x", " y", "z z "])), "score": 0.5}
         for start, end in zip(offsets[::2], offsets[1::2], strict=False)
     ]
-    text, words = line_end.join(lines), replay(prose, edits).split()
+    text, words = line_end.join(lines), apply_edits(prose, edits).split()
     result = edit_document(text, lambda _: [{"edits": edits, "iterations": 1}])
-    if len(words) < len(lines) or "  " in replay(prose, edits) and not result["edits"]:
+    if len(words) < len(lines) or "  " in apply_edits(prose, edits) and not result["edits"]:
         assert result["edited_text"] == text
     else:
         assert result["edited_text"].split() == words
