@@ -78,7 +78,9 @@ class EditCLConfig(PreTrainedConfig):
     decoding: dict | None = None
     int8_on_disk: bool = False
 
-    pad_token_id: int = 0
+    pad_token_id: int | None = 0
+    bos_token_id: int | None = None
+    eos_token_id: int | None = None
     tie_word_embeddings: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -67,8 +67,9 @@ def fill_placeholders(model: Any, state: State, memory: Memory) -> State:
 def insert_fills(model: Any, state: State, keep: Tensor, fills: Tensor, scores: Tensor, room: Tensor) -> State:
     """Keep these slots, and put `fills[b, i]` after slot i for as long as each row's `room` for tokens lasts."""
     kept = ((state.pieces >= 0).sum(2) * keep).sum(1, keepdim=True)
-    fits = kept + (fills != PAD).sum(2).cumsum(1) <= room[:, None]
-    fills = fills.masked_fill(~fits[..., None], PAD)
+    fits = (kept + (fills != PAD).flatten(1).cumsum(1) <= room[:, None]).view_as(fills)
+    # Where the model edits whole words, a gap is filled wholly or not at all.
+    fills = fills.masked_fill(~(fits[..., -1:] if model.config.whole_words else fits), PAD)
     starts = torch.ones_like(fills, dtype=torch.bool)
     if model.config.whole_words:
         kinds = model.token_traits[fills.clamp(min=0), Trait.KIND]

@@ -43,7 +43,7 @@ class EditCLPaperHeads(nn.Module):
     def reposition_probabilities(self, hidden: Tensor, embedded: Tensor, state: State) -> Tensor:
         """Each copy of a token gets the probability of them all."""
         same = (state.pieces[:, :, None] == state.pieces[:, None]).all(3)
-        return self.reposition_logits(hidden, embedded, state).softmax(2) @ same.float()
+        return (self.reposition_logits(hidden, embedded, state).softmax(2) @ same.float()).float()
 
     def reposition_loss(
         self, hidden: Tensor, embedded: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float

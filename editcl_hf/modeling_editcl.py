@@ -107,7 +107,8 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
     def from_tokenizer(cls, tokenizer: Any, config: EditCLConfig | None = None, **settings: Any) -> Any:
         """A model with random weights for this tokenizer: the paper's, unless `config` or `settings` say otherwise."""
         config = config or EditCLConfig(vocab_size=len(tokenizer), **settings)
-        config.pad_token_id = tokenizer.pad_token_id or 0
+        config.pad_token_id, config.bos_token_id = tokenizer.pad_token_id or 0, tokenizer.bos_token_id
+        config.eos_token_id = tokenizer.eos_token_id
         model = cls(config)
         model.token_traits.copy_(Vocabulary(tokenizer).token_traits(config.vocab_size))
         return model

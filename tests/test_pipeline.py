@@ -153,3 +153,11 @@ def test_steps(editor):
 def test_bad_input_is_named(editor, inputs, options, message):
     with pytest.raises(ValueError, match=message):
         editor(inputs, **options)
+
+
+@pytest.mark.parametrize(("preset", "search"), [("paper", "argmax"), ("warm", "argmax"), ("warm", "chain")])
+def test_a_model_in_bfloat16(tiny, tokenizer, preset, search):
+    editor = TextEditingPipeline(model=tiny(preset).bfloat16(), tokenizer=tokenizer)
+    result = editor("Ana really left the garden.", search=search, insertion_bias=9, min_confidence=0, guards=False)
+    assert apply_edits("Ana really left the garden.", result["edits"]) == result["edited_text"]
+    assert result["edits"]

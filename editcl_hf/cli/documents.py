@@ -30,7 +30,7 @@ def edit_document(text: str, edit: Callable[[list[Item]], Iterable[Result]], pro
         lines = [text[start:end] for start, end in spans]
         unbreakable = [part if isinstance(part, str) else item["text"][slice(*part)] for part in item["protect"]]
         by_line = rewrap(lines, result["edits"], unbreakable) if result["edits"] else None
-        if by_line is None or document.structure(list(map(replay, lines, by_line))) != document.structure(lines):
+        if by_line is None or document.structure(list(map(apply_edits, lines, by_line))) != document.structure(lines):
             continue
         iterations = max(iterations, result["iterations"])
         for (offset, _), line_edits in zip(spans, by_line, strict=True):

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from ..data.tables import Row, Table, read_table, write_table
 from ..data.text_files import open_text
+from ..requests_editcl import MAX_CHARACTERS
 from .editing_options import Parser, add_editing_options, editing_options
 from .formats import FORMATS, Edited, write_results
 from .loading import load_editor

@@ -5,11 +5,13 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NoReturn
 
 import yaml
 from transformers import HfArgumentParser
 
+from ..data import add_grades, load_data, mix_corpora
 from ..data.corpora import CORPORA
 from ..data.text_files import open_text
 from ..imitation.arguments import EditCLTrainingArguments, option
@@ -40,7 +42,15 @@ class DataArguments:
     draft_column: str | None = option(None, "A column of drafts to start editing from.")
     metrics: list[str] | None = option(None, "Metrics of the dev outputs, as `editcl evaluate` names them.")
 
-    def specs(self, given: Sequence[str] | None, control_columns: Sequence[str] | None) -> list[dict[str, Any]]:
+    def load(self, control_columns: Sequence[str] | None) -> tuple[Any, list[tuple[str, Any]]]:
+        """The mixed training pairs, and each dev set with its name."""
+        dev = [
+            (spec.get("corpus") or Path(spec["path"]).stem, add_grades(load_data(spec, "dev")))
+            for spec in self.specs(self.dev_data, control_columns)
+        ]
+        return mix_corpora(self.specs(self.train_data, control_columns), held_out=[pairs for _, pairs in dev]), dev
+
+    def specs(self, given: Sequence[str] | None, control_columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Each as a dict for `load_data`."""
         columns = {name: getattr(self, name) for name in ("source_column", "target_column", "draft_column")}
         columns = {name: value for name, value in (columns | {"control_columns": control_columns}).items() if value}
@@ -82,7 +92,7 @@ def read_recipe(path: str) -> dict[str, Any]:
     return recipe
 
 
-def _as_flags(settings: dict[str, Any]) -> Iterator[str]:
+def as_flags(settings: dict[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
         if value is not None:
             yield f"--{name}"
@@ -105,7 +115,7 @@ def parse_stages(argv: Sequence[str]) -> Iterator[tuple[ModelArguments, DataArgu
         raise ValueError(f"{argv[0]}: unknown setting {name!r}")
     previous: list[str] = []
     for number, stage in enumerate(stages, 1):
-        given = [*_as_flags(recipe | stage), *flags, *previous]
+        given = [*as_flags(recipe | stage), *flags, *previous]
         folder = parser.parse_args(given).output_dir
         if folder is None:
             raise ValueError("--output_dir is needed: the folder to save the model in")

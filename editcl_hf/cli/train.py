@@ -11,7 +11,7 @@ from transformers import AutoTokenizer, EvalPrediction, set_seed
 
 import editcl_hf
 
-from ..data import add_grades, load_data, mix_corpora, train_bpe
+from ..data import train_bpe
 from ..imitation.arguments import EditCLTrainingArguments
 from ..imitation.checkpoints import refuse_used_folder
 from ..imitation.trainer import EditCLTrainer
@@ -41,16 +41,12 @@ def keep_freed_memory() -> None:
         libc.mallopt(mmap_threshold, 1 << 28)
 
 
-def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrainingArguments, **hooks: Any) -> Any:
-    """One stage, from the data to the saved model. `hooks` go to the Trainer, which is returned."""
+def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrainingArguments) -> None:
+    """One stage, from the data to the saved model."""
     if not args.resume_from_checkpoint:
         refuse_used_folder(args.output_dir)
     metrics = check_metrics(data_args.metrics or ["sari_paper", "length_ratio"])
-    dev_specs = data_args.specs(data_args.dev_data, args.control_columns)
-    dev = [add_grades(load_data(spec, "dev")) for spec in dev_specs]
-    pairs = mix_corpora(data_args.specs(data_args.train_data, args.control_columns), held_out=dev)
-    # The first dev set's metrics keep their plain names, such as eval_loss. The others' carry their set's name.
-    names = [spec.get("corpus") or Path(spec["path"]).stem for spec in dev_specs]
+    pairs, dev = data_args.load(args.control_columns)
 
     def compute_metrics(found: EvalPrediction) -> dict[str, float]:
         return score(found.inputs, found.predictions, found.label_ids, metrics)
@@ -61,20 +57,19 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
         model,
         args,
         train_dataset=pairs,
-        eval_dataset=dev[0] if dev else None,
+        eval_dataset=dev[0][1] if dev else None,
         processing_class=tokenizer,
         compute_metrics=compute_metrics,
-        **hooks,
     )
     results = trainer.train(args.resume_from_checkpoint == "last" or args.resume_from_checkpoint).metrics
     trainer.save_model()
     if model_args.int8 and trainer.is_world_process_zero():
         model.save_pretrained(args.output_dir, int8=True)
-    for number, (name, dataset) in enumerate(zip(names, dev, strict=True)):
+    # The first dev set's metrics keep their plain names, such as eval_loss. The others' carry their set's name.
+    for number, (name, dataset) in enumerate(dev):
         results |= trainer.evaluate(dataset, metric_key_prefix=f"eval_{name}" if number else "eval")
     trainer.save_state()
     trainer.save_metrics("train", results, combined=False)
-    return trainer
 
 
 def build_model(args: ModelArguments, pairs: Any) -> tuple[EditCLForTextEditing, Any]:
@@ -89,9 +84,12 @@ def build_model(args: ModelArguments, pairs: Any) -> tuple[EditCLForTextEditing,
         tokenizer = AutoTokenizer.from_pretrained(args.tokenizer_name or args.backbone)
         backbone_settings = parse_json(args.backbone_settings, "backbone_settings")
         return EditCLForTextEditing.from_backbone(args.backbone, tokenizer, backbone_settings, **settings), tokenizer
-    if args.tokenizer_name:
-        tokenizer = AutoTokenizer.from_pretrained(args.tokenizer_name)
-    else:
-        table = pairs.select_columns(["source", "target"]).to_dict()
-        tokenizer = train_bpe([*table["source"], *table["target"]], args.bpe_merges)
+    tokenizer = paper_tokenizer(args, pairs)
     return EditCLForTextEditing.from_tokenizer(tokenizer, **settings), tokenizer
+
+
+def paper_tokenizer(args: ModelArguments, pairs: Any) -> Any:
+    if args.tokenizer_name:
+        return AutoTokenizer.from_pretrained(args.tokenizer_name)
+    table = pairs.select_columns(["source", "target"]).to_dict()
+    return train_bpe([*table["source"], *table["target"]], args.bpe_merges)

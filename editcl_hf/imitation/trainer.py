@@ -22,9 +22,6 @@ from .checkpoints import last_whole_checkpoint, refuse_used_folder
 from .collator import EditCLCollator, RollInPolicy
 from .corpus import check_columns, declare_controls, survey
 from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
-from .noise import Noise
-from .oracle import ORACLES
-from .roll_in import RollIn
 
 
 class _Draws:
@@ -80,8 +77,6 @@ class EditCLTrainer(Trainer):
     describes. `compute_metrics` gets texts: the outputs as `predictions`, each one's references as `label_ids` and
     the sources as `inputs`. The other arguments are the Trainer's.
     """
-
-    loss_is_scaled_for_ga = True
 
     def __init__(
         self,
@@ -241,13 +236,13 @@ class EditCLTrainer(Trainer):
         return test_dataset
 
     def evaluation_loop(self, dataloader: Any, description: str, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
-        """The loss from the unnoised start, and the model's real outputs. Each process takes its share of the rows."""
+        """The roll-in's loss, with the same noise each time, and real outputs. Processes share out the rows."""
         rows = list(dataloader)
         self.model.eval()
         has_targets = "target" in dataloader.column_names
         metrics = self._dev_losses(dataloader, rows) if has_targets else {}
         outputs = references = None
-        if not kwargs.get("prediction_loss_only") or not self.args.prediction_loss_only:
+        if description == "Prediction" or not self.args.prediction_loss_only:
             results = self._edit(rows)
             outputs = [result["edited_text"] for result in results]
             metrics["copy_rate"] = float(np.mean([not result["edits"] for result in results]))
@@ -261,14 +256,13 @@ class EditCLTrainer(Trainer):
     def _dev_losses(self, dataset: Any, rows: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         args, config = self.args, self.model.config
         check_columns(dataset, "evaluation")
-        clean = RollIn(Noise(0, 0, 0), ORACLES[args.setting("oracle", self.preset)])
-        collator = EditCLCollator(self.processing_class, config, clean)
+        collator = self.data_collator
         found = survey(dataset, collator, lambda pair, row: 0, "evaluation", False)
         order = found.rows[np.lexsort((found.groups, found.lengths))]
         size = args.per_device_eval_batch_size
         totals = torch.zeros(2, len(HEADS), device=args.device)
         for at in range(args.process_index * size, len(order), args.world_size * size):
-            batch = self._prepare_inputs(collator([rows[i] for i in order[at : at + size]]))
+            batch = self._prepare_inputs(collator([rows[i] for i in order[at : at + size]], seed=at))
             with torch.no_grad(), self.accelerator.autocast():
                 sums = self.model(**batch, label_counts=torch.ones_like(totals[0])).head_losses
             totals += torch.stack([sums, count_labels(**batch)])
@@ -283,10 +277,7 @@ class EditCLTrainer(Trainer):
         distinct = list({repr(item): item for item in inputs}.items())[self.args.process_index :: self.args.world_size]
         model = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
         editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=self.args.device)
-        with self.accelerator.autocast():
-            mine = editor(
-                [item for _, item in distinct], batch_size=self.args.per_device_eval_batch_size, progress=False
-            )
+        mine = editor([item for _, item in distinct], batch_size=self.args.per_device_eval_batch_size, progress=False)
         results = dict(gather_object([(key, result) for (key, _), result in zip(distinct, mine, strict=True)]))
         return [results[repr(item)] for item in inputs]
 

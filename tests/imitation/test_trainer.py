@@ -190,3 +190,12 @@ def test_the_bundled_model_can_be_fine_tuned(pairs, tmp_path):
     trainer.save_model()
     assert json.loads((tmp_path / "config.json").read_text())["int8_on_disk"] is False
     assert pipeline("text-editing", model=str(tmp_path)).model.config.modes == ["compress", "headline", "simplify"]
+
+
+@pytest.mark.parametrize("preset", ["paper", "warm"])
+def test_bf16_training_starts_from_the_loss_of_float32(make, pairs, preset):
+    settings = {"max_steps": 1, "roll_in": "from_input", "use_cpu": not torch.cuda.is_available(), "dev": pairs}
+    full = make(preset, **settings).train().training_loss
+    half = make(preset, bf16=True, **settings)
+    assert full != half.train().training_loss == pytest.approx(full, rel=0.1)
+    assert 0 <= half.evaluate()["eval_copy_rate"] <= 1

@@ -1,0 +1,11 @@
+title: "Table 3: controllable simplification on Newsela"
+recipe: ../recipes/paper_newsela.yaml
+split: test
+columns: [sari_paper_keep, sari_paper_add, sari_paper_delete, sari_paper, pcc, ari_accuracy, length_ratio, broken_words]
+metrics: [sari_paper, pcc, ari_accuracy, length_ratio, broken_words]
+rows:
+  AR: {autoregressive: true}
+  From Reference: {roll_in: from_reference, curriculum_steps: 0}
+  From Input: {after: From Reference, roll_in: from_input, curriculum_steps: 0}
+  Editing: {after: From Reference, roll_in: editing, curriculum_steps: 0}
+  EditCL: {after: From Reference, roll_in: editing}
