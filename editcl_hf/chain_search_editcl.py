@@ -48,7 +48,7 @@ def chain_step(
     likely = marginals.masked_fill(~spans | guards.sealed.bool()[..., None], NEVER)[..., None] + counts[..., 1:]
     found = (likely > UNLIKELY_BRIDGE).nonzero()
     gaps, sizes = found[:, :3], found[:, 3] + 1
-    tokens, log_probs = fill_gaps(model, hidden, embedded, memory, gaps, sizes)
+    tokens, log_probs = fill_gaps(model, hidden, embedded, memory, gaps, sizes, settings.min_confidence)
     scores = counts[(*gaps.unbind(1), sizes)] + log_probs + settings.insertion_bias
     bridges = Bridges(gaps, tokens, log_probs.exp(), scores)
 

@@ -17,8 +17,13 @@ class Fills(NamedTuple):
     log_probs: Tensor  # [gaps]
 
 
-def fill_gaps(model: Any, hidden: Tensor, embedded: Tensor, memory: Memory, gaps: Tensor, counts: Tensor) -> Fills:
-    """The warm preset: `counts` tokens for each gap, one after another within a gap and all gaps at once."""
+def fill_gaps(
+    model: Any, hidden: Tensor, embedded: Tensor, memory: Memory, gaps: Tensor, counts: Tensor, floor: float = 0.0
+) -> Fills:
+    """The warm preset: `counts` tokens for each gap, one after another within a gap and all gaps at once.
+
+    A gap is left unfinished as soon as its probability falls below `floor`.
+    """
     longest = int(counts.max()) if len(counts) else 0
     tokens, log_probs = counts.new_full((len(gaps), max(longest, 1)), PAD), hidden.new_zeros(len(gaps)).float()
     if not longest:
@@ -31,8 +36,10 @@ def fill_gaps(model: Any, hidden: Tensor, embedded: Tensor, memory: Memory, gaps
     active = torch.arange(len(gaps), device=gaps.device)
     carried, previous = context.tanh(), table.new_zeros(len(gaps), table.shape[1])
     for step in range(longest):
-        going = counts[active] > step
+        going = (counts[active] > step) & (log_probs[active].exp() >= floor)
         active, rows = active[going], gaps[active[going], 0]
+        if not len(active):
+            break
         carried = model.heads.advance(context[active], carried[going], previous[going], counts[active] - step)
         logits = model.heads.token_logits(carried, context[active], memory, rows, table, prior)
         write, copy = torch.cat(logits, 1).softmax(1).split([len(ids), memory.ids.shape[1]], 1)

@@ -105,8 +105,8 @@ class EditCLWarmHeads(nn.Module):
         return left + F.pad(first, (0, 0, -1, 1)), right + F.pad(last, (0, 0, 1, -1)), upto, upto - inner
 
     def _gap_features(self, left: Tensor, right: Tensor, inner: Tensor, lengths: Tensor) -> Tensor:
-        mean = (inner / lengths.clamp(min=1)[..., None]).to(left.dtype)
-        return F.relu(left + right + mean + self.gap_length(lengths.clamp(0, self.LONGEST_GAP)))
+        features = (inner / lengths.clamp(min=1)[..., None]).to(left.dtype)
+        return features.add_(left).add_(right).add_(self.gap_length(lengths.clamp(0, self.LONGEST_GAP))).relu_()
 
     def seams(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
         """For every two slots, how well they go together once all between them is deleted, and that gap's features."""

@@ -73,6 +73,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
             self.heads: Any = EditCLWarmHeads(config, width)
             # How often training asked for each token. The token head writes only these, or copies from the source.
             self.register_buffer("insertion_counts", torch.zeros(config.vocab_size))
+            self._shortlist: tuple[Any, tuple[Tensor, Tensor, Tensor]] | None = None
         else:
             width = size
             self.embed_tokens = nn.Embedding(config.vocab_size, size)
@@ -206,9 +207,16 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
 
     def shortlist(self) -> tuple[Tensor, Tensor, Tensor]:
         """The ids that the warm token head can write, their embeddings and their log-frequencies."""
-        ids = self.insertion_counts.nonzero()[:, 0]
-        counts = self.insertion_counts[ids].float()
-        return ids, self.embed(ids), (counts / counts.sum()).log()
+        sources = (self.insertion_counts, self.get_input_embeddings().weight)
+        key = [(tensor.data_ptr(), tensor._version) for tensor in sources]
+        if torch.is_grad_enabled() or self._shortlist is None or self._shortlist[0] != key:
+            ids = self.insertion_counts.nonzero()[:, 0]
+            counts = self.insertion_counts[ids].float()
+            shortlist = ids, self.embed(ids), (counts / counts.sum()).log()
+            # Building it takes as long as encoding a sentence, so it is kept until training next asks for it.
+            self._shortlist = None if torch.is_grad_enabled() else (key, shortlist)
+            return shortlist
+        return self._shortlist[1]
 
     def _warm_token_loss(
         self, hidden: Tensor, embedded: Tensor, memory: Memory, gaps: Tensor, counts: Tensor, labels: Tensor

@@ -135,7 +135,11 @@ class TextEditingPipeline(Pipeline):
             for segment in sorted(window, key=lambda s: sum(len(slot.pieces) for slot in s.source)):
                 groups.setdefault(segment.request.decoding, []).append(segment)
             for group in groups.values():
-                yield from (group[at : at + size] for at in range(0, len(group), size))
+                while group:
+                    # The search's memory grows with the square of the length, so long segments go fewer at a time.
+                    count = min(size, 1 + size * 64**2 // max(len(segment.slots) for segment in group[:size]) ** 2)
+                    yield group[:count]
+                    group = group[count:]
 
     def _grades(self, segment: Segment) -> dict[str, int]:
         request = segment.request

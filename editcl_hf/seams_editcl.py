@@ -38,6 +38,7 @@ def separator(text: str, words: Sequence[Word], left: Piece, right: Piece) -> st
     if _adjacent(left, right):
         return before(right.word or 0)
     closes = right.kind in (Kind.PAUSE, Kind.STOP, Kind.CLOSE) and right.text[0] not in DASHES
+    closes &= not (right.word and before(right.word))  # A text that spaces its marks goes on doing so.
     tight_left = left.text[-1] in DASHES and left.word is not None and not before(left.word + 1)
     tight_right = right.text[0] in DASHES and right.word is not None and not before(right.word)
     two_numbers = left.text[-1].isdigit() and right.text[0].isdigit()

@@ -16,6 +16,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, T5Config, pipeline
 
 import editcl_hf
+from editcl_hf.cli.train import suit_varying_shapes
 from editcl_hf.data import load_data
 
 System = Callable[[list[str]], list[str]]
@@ -68,6 +69,7 @@ def main() -> None:
     parser.add_argument("--compile", nargs="*", default=[], help="torch.compile modes; reduce-overhead is CUDA graphs")
     args = parser.parse_args()
 
+    suit_varying_shapes()
     sources = list(dict.fromkeys(load_data(args.data, "test")["source"]))
     texts = random.Random(0).sample(sources, min(len(sources), max(args.singles, args.batched)))
     singles, batched = [[text] for text in texts[: args.singles]], texts[: args.batched]

@@ -16,7 +16,7 @@ import torch
 
 from editcl_hf import EditCLTrainer
 from editcl_hf.cli.recipe import parse_stages
-from editcl_hf.cli.train import build_model, keep_freed_memory
+from editcl_hf.cli.train import build_model, suit_varying_shapes
 
 WARM_UP = 4  # steps
 
@@ -47,7 +47,7 @@ def oracle_seconds_per_pair(trainer: EditCLTrainer) -> float:
 
 
 def main() -> None:
-    keep_freed_memory()
+    suit_varying_shapes()
     with tempfile.TemporaryDirectory() as folder:
         *_, (model_args, data_args, args) = parse_stages([*sys.argv[1:], "--output_dir", folder])
         args.eval_strategy = args.save_strategy = "no"

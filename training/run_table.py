@@ -16,7 +16,7 @@ import autoregressive
 from transformers import pipeline
 
 from editcl_hf.cli.recipe import as_flags, parse_stages, read_recipe
-from editcl_hf.cli.train import RESULTS, train
+from editcl_hf.cli.train import RESULTS, suit_varying_shapes, train
 from editcl_hf.data import add_grades, load_data
 from editcl_hf.metrics import METRICS, paired_bootstrap, score
 from editcl_hf.requests_editcl import input_of
@@ -95,6 +95,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--rows", nargs="+", help="train only these, for example to run several side by side")
     args, flags = parser.parse_known_args(argv)
+    suit_varying_shapes()
     table = read_recipe(str(args.table))
     recipe = read_recipe(str(args.recipe or args.table.parent / table["recipe"]))
     if unknown := set(args.rows or ()) - set(table["rows"]):

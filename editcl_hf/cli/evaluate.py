@@ -34,8 +34,7 @@ MODEL_OPTIONS = ("model", "ratio", "grade", "max_iterations", "batch_size", "dev
 
 def main(argv: Sequence[str]) -> None:
     args = parse(argv)
-    spec = {"path": args.data} | {name: getattr(args, name) for name in DATA_OPTIONS if getattr(args, name)}
-    rows = data.load_data(spec, args.split).to_list()
+    rows = load_rows(args)
     metrics = choose_metrics(rows, args)
     if args.outputs:
         outputs = read_outputs(rows, args)
@@ -59,16 +58,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--metrics", nargs="+", metavar="NAME", help=f"default: by mode; from {', '.join(METRICS)}")
     parser.add_argument("--fluency", action="store_true", help="add the fluency gap, which downloads GPT-2")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    group = parser.add_argument_group("data")
-    group.add_argument("--data", required=True, metavar="SPEC", help="CORPUS:FOLDER, a table, a Hub id or sources")
-    group.add_argument("--split", choices=("dev", "test"), default="test", help="default: test; a file is read whole")
-    group.add_argument("--source-column", metavar="NAME", help="default: source")
-    group.add_argument("--target-column", metavar="NAME", help="default: target")
-    group.add_argument("--reference-columns", nargs="+", metavar="NAME", help="further references")
-    group.add_argument("--draft-column", metavar="NAME", help="texts to start from, as in post-editing")
-    group.add_argument("--control-columns", nargs="+", metavar="NAME", help="values of the model's own controls")
-    group.add_argument("--references", dest="target_file", nargs="+", metavar="FILE", help="line-aligned with --data")
-    group.add_argument("--drafts", dest="draft_file", metavar="FILE", help="line-aligned with --data")
+    add_data_options(parser, "test")
     add_editing_options(parser).add_argument(
         "--grade", type=grade_or_reference, metavar="G|reference", help="2 to 12, or that of each first reference"
     )
@@ -77,6 +67,26 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"--outputs runs no model, so it takes no --{given[0].replace('_', '-')}")
     args.metrics = check_metrics(name for names in args.metrics or () for name in names.split(",") if name)
     return args
+
+
+def add_data_options(parser: argparse.ArgumentParser, split: str) -> None:
+    group = parser.add_argument_group("data")
+    group.add_argument("--data", required=True, metavar="SPEC", help="CORPUS:FOLDER, a table, a Hub id or sources")
+    group.add_argument(
+        "--split", choices=("dev", "test"), default=split, help=f"default: {split}; a file is read whole"
+    )
+    group.add_argument("--source-column", metavar="NAME", help="default: source")
+    group.add_argument("--target-column", metavar="NAME", help="default: target")
+    group.add_argument("--reference-columns", nargs="+", metavar="NAME", help="further references")
+    group.add_argument("--draft-column", metavar="NAME", help="texts to start from, as in post-editing")
+    group.add_argument("--control-columns", nargs="+", metavar="NAME", help="values of the model's own controls")
+    group.add_argument("--references", dest="target_file", nargs="+", metavar="FILE", help="line-aligned with --data")
+    group.add_argument("--drafts", dest="draft_file", metavar="FILE", help="line-aligned with --data")
+
+
+def load_rows(args: argparse.Namespace) -> list[Row]:
+    spec = {"path": args.data} | {name: getattr(args, name) for name in DATA_OPTIONS if getattr(args, name)}
+    return data.load_data(spec, args.split).to_list()
 
 
 def references(row: Row) -> list[str]:

@@ -53,7 +53,7 @@ class DataArguments:
     def specs(self, given: Sequence[str] | None, control_columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Each as a dict for `load_data`."""
         columns = {name: getattr(self, name) for name in ("source_column", "target_column", "draft_column")}
-        columns = {name: value for name, value in (columns | {"control_columns": control_columns}).items() if value}
+        columns = {name: value for name, value in columns.items() if value}
         specs = []
         for text in given or ():
             spec = parse_json(text, "a data spec") if text.startswith("{") else {"path": text}
@@ -62,7 +62,8 @@ class DataArguments:
                 spec |= {"corpus": name, "path": folder}
             if spec.get("path") and (spec.get("corpus") or os.path.exists(os.path.join(self.data_dir, spec["path"]))):
                 spec["path"] = os.path.join(self.data_dir, spec["path"])
-            specs.append(spec if spec.get("corpus") else columns | spec)
+            own = [name for name in control_columns or () if name not in (spec.get("controls") or ())]
+            specs.append(spec if spec.get("corpus") else columns | {"control_columns": own} | spec)
         return specs
 
 

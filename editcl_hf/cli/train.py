@@ -1,12 +1,14 @@
 """`editcl train`: train or fine-tune a model."""
 
 import ctypes
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import AutoTokenizer, EvalPrediction, set_seed
 
 import editcl_hf
@@ -25,7 +27,7 @@ RESULTS = "train_results.json"
 
 
 def main(argv: Sequence[str]) -> None:
-    keep_freed_memory()
+    suit_varying_shapes()
     for model_args, data_args, args in parse_stages(argv):
         if args.resume_from_checkpoint == "last" and Path(args.output_dir, RESULTS).exists():
             print(f"{args.output_dir} is already trained", file=sys.stderr)
@@ -33,8 +35,11 @@ def main(argv: Sequence[str]) -> None:
             train(model_args, data_args, args)
 
 
-def keep_freed_memory() -> None:
-    """By default glibc hands every large tensor back to the kernel, and the page faults cost a tenth of a CPU step."""
+def suit_varying_shapes() -> None:
+    """Process-wide settings for batches whose shapes never repeat."""
+    # cuDNN's attention builds a plan for every new shape, which takes far longer than the step.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    # By default glibc hands every large tensor back to the kernel, and the page faults cost a tenth of a CPU step.
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         trim_threshold, mmap_threshold = -1, -3
         libc.mallopt(trim_threshold, 1 << 30)
@@ -61,6 +66,7 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
         processing_class=tokenizer,
         compute_metrics=compute_metrics,
     )
+    gc.freeze()  # The roll-in makes many small objects, and each collection would walk all that is loaded.
     results = trainer.train(args.resume_from_checkpoint == "last" or args.resume_from_checkpoint).metrics
     trainer.save_model()
     if model_args.int8 and trainer.is_world_process_zero():

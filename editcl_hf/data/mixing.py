@@ -31,12 +31,15 @@ class _Settings:
     path: str
     corpus: str | None = None
     mode: str | None = None
+    controls: dict[str, str] = field(default_factory=dict)
     weight: float | None = None
     limit: int | None = None
     normalize_punctuation: bool = False
     options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.controls, dict):
+            raise ValueError(f"{self.path}: controls must map names to values, not {self.controls!r}")
         if self.weight is not None and not (isinstance(self.weight, int | float) and 0 < self.weight < math.inf):
             raise ValueError(f"{self.path}: weight must be a positive number, not {self.weight!r}")
         if self.limit is not None and not (isinstance(self.limit, int) and self.limit > 0):
@@ -80,8 +83,8 @@ def load_data(spec: Spec, split: str) -> Dataset:
         dataset = take(dataset, sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
     if settings.normalize_punctuation:
         dataset = normalize_punctuation(dataset)
-    if settings.mode:
-        dataset = with_column(dataset, "mode", [settings.mode] * len(dataset))
+    for name, value in (settings.controls | ({"mode": settings.mode} if settings.mode else {})).items():
+        dataset = with_column(dataset, name, [str(value)] * len(dataset))
     if settings.weight:
         weights = [settings.weight * (weight or 1.0) for weight in column(dataset, "weight")]
         dataset = with_column(dataset, "weight", weights)
