@@ -41,7 +41,7 @@ def chain_step(
     logits = model.heads.reposition_logits(hidden, embedded, state)
     seams, features = model.heads.seams(hidden)
     counts = model.heads.placeholder(features).float().log_softmax(3)
-    marginals, total = edge_marginals(chain_edges(logits, seams, state), state.ends)
+    marginals, _ = edge_marginals(chain_edges(logits, seams, state), state.ends)
     deletion = (1 - marginals.exp().sum(1)).clamp(min=0) * state.editable
 
     spans = guards.deletable_spans()
@@ -49,19 +49,26 @@ def chain_step(
     found = (likely > UNLIKELY_BRIDGE).nonzero()
     gaps, sizes = found[:, :3], found[:, 3] + 1
     tokens, log_probs = fill_gaps(model, hidden, embedded, memory, gaps, sizes, settings.min_confidence)
-    scores = counts[(*gaps.unbind(1), sizes)] + log_probs + settings.insertion_bias
+
+    # The likeliest path is too short: one long deletion is spared the doubt that attends each word that is kept.
+    # So leaving two neighbours as they are counts for less than its log-probability.
+    at = torch.arange(logits.shape[1], device=logits.device)
+    untouched = at == at[:, None] + 1
+    transitions = marginals.log_softmax(2)
+    joins = (transitions + settings.join_weight * counts[..., 0]).where(
+        ~untouched, settings.copy_weight * (transitions + counts[..., 0])
+    )
+    scores = transitions[gaps.unbind(1)] + counts[(*gaps.unbind(1), sizes)] + log_probs + settings.insertion_bias
     bridges = Bridges(gaps, tokens, log_probs.exp(), scores)
 
-    delete = (logits[..., 0] + settings.deletion_bias + settings.consensus * (2 * deletion - 1)) * state.editable
+    delete = (settings.deletion_bias + settings.consensus * (2 * deletion - 1)) * state.editable
     pointers = F.pad(logits[..., 1:].softmax(2), (1, 0))
     receive, sureness = best_pointers(pointers, state, guards.fixed())
-    at = torch.arange(receive.shape[1], device=receive.device)
     receive = receive.where(sureness > settings.move_confidence, at)
     while True:
-        survive = logits.gather(2, receive[..., None])[..., 0].where(state.editable, 0)
-        edges = edge_scores(seams, delete, survive, state.mask).masked_fill(~spans, NEVER)
+        survive = (pointers.gather(2, receive[..., None])[..., 0] + 1e-30).log().where(state.editable, 0)
+        edges = edge_scores(torch.zeros_like(joins), delete, survive, state.mask).masked_fill(~spans, NEVER)
         placed = place(state, receive, sureness)
-        joins = settings.join_weight * counts[..., 0]
         step = _search(model, placed, receive, edges, joins, bridges, guards, goals, settings, candidates)
         # Half of a move would write a word twice. Such rows are searched again without moves.
         uses = torch.zeros_like(step.keep, dtype=torch.long)
@@ -70,10 +77,7 @@ def chain_step(
         if not doubled.any():
             break
         receive = at.where(doubled[:, None], receive)
-    return step._replace(
-        scores=step.scores - total.repeat_interleave(candidates),
-        deletion_probabilities=deletion.repeat_interleave(candidates, 0),
-    )
+    return step._replace(deletion_probabilities=deletion.repeat_interleave(candidates, 0))
 
 
 def _search(
@@ -137,7 +141,7 @@ def _penalties(sizes: Tensor, goals: Goals, settings: Decoding) -> Tensor:
     # The mode's own ratio is only a nudge, and counts characters so that a short text feels it little.
     usual = torch.zeros_like(characters)
     if settings.usual_ratio is not None:
-        usual = settings.ratio_weight * (characters - settings.usual_ratio * original).clamp(min=0) / 100
+        usual = settings.ratio_weight * (characters - settings.usual_ratio * original).abs() / 100
     words = words.clamp(min=1)
     ari = 4.71 * (characters - words - stops - pauses) / words + 0.5 * words / stops.clamp(min=1) - 21.43
     harder = settings.grade_weight * ((ari - goals.grade[:, None]).abs() - GRADE_SLACK).clamp(min=0)

@@ -104,9 +104,8 @@ class EditCLGenerationMixin:
                 scores = step.scores.masked_fill(step.scores < NEVER / 2, -math.inf)
                 if candidates > 1:
                     owners = rows // candidates
-                    state, memory, first, current, goals = (
-                        part.select(owners) for part in (state, memory, first, current, goals)
-                    )
+                    state, memory, goals = state.select(owners), memory.select(owners), goals.select(owners)
+                    first = current = first.select(owners)
                 seen = state.fingerprints()[:, None]
                 # The biases have had their say. Later iterations repair, and hold on to the length and the grade.
                 if decoding.search == "chain":

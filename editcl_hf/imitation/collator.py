@@ -90,7 +90,8 @@ class EditCLCollator:
                 states.append((source, slots))
             return number
 
-        rows, labels, gaps, counts, tokens = [], [], [], [], []
+        rows, labels, gaps, tokens = [], [], [], []
+        counts: list[int] = []
         for pair, (state, state_labels, insertion) in zip(pairs, demonstrations, strict=True):
             source = sources.setdefault((tuple(pair.source), pair.control_ids), len(sources))
             rows.append(add_state(source, state))

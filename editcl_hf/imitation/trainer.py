@@ -167,7 +167,7 @@ class EditCLTrainer(Trainer):
         length = args.setting("curriculum_steps", self.preset)
         length = round(length * steps if length < 1 else length)
         sampler.competence = self.own_competence or SqrtCompetence(length, args.initial_competence)
-        loader = DataLoader(
+        loader: DataLoader = DataLoader(
             self._draws,  # type: ignore[arg-type]
             batch_sampler=sampler,  # type: ignore[arg-type]
             collate_fn=_as_is,
