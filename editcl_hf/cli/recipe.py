@@ -40,6 +40,7 @@ class DataArguments:
     source_column: str | None = option(None, "The column of texts to edit, if it is not 'source'.")
     target_column: str | None = option(None, "The column of edited texts, if it is not 'target'.")
     draft_column: str | None = option(None, "A column of drafts to start editing from.")
+    mode: str | None = option(None, "The mode that your pairs train, if they have no mode column.")
     metrics: list[str] | None = option(None, "Metrics of the dev outputs, as `editcl evaluate` names them.")
 
     def load(self, control_columns: Sequence[str] | None) -> tuple[Any, list[tuple[str, Any]]]:
@@ -52,7 +53,7 @@ class DataArguments:
 
     def specs(self, given: Sequence[str] | None, control_columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Each as a dict for `load_data`."""
-        columns = {name: getattr(self, name) for name in ("source_column", "target_column", "draft_column")}
+        columns = {name: getattr(self, name) for name in ("source_column", "target_column", "draft_column", "mode")}
         columns = {name: value for name, value in columns.items() if value}
         specs = []
         for text in given or ():
