@@ -27,8 +27,8 @@ def forward_scores(edges: Tensor) -> Tensor:
     return totals
 
 
-def edge_marginals(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-    """The log-probability that the path uses each edge, and the log of the weight of all paths.
+def edge_marginals(edges: Tensor, ends: Tensor) -> Tensor:
+    """The log-probability that the path uses each edge.
 
     With A the edges' weights, (I - A)^-1 sums the paths between every two slots, in one triangular solve.
     """
@@ -41,7 +41,7 @@ def edge_marginals(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     rows, ends = torch.arange(len(edges), device=exact.device), ends.to(exact.device)
     before, after = (x.clamp(1e-300, 1e300).log() for x in (paths[:, 0], paths[rows, :, ends]))
     marginals = (before[:, :, None] + relative + after[:, None, :] - after[:, :1, None]).clamp(max=0)
-    return marginals.to(edges), (after[:, 0] + level[rows, ends]).to(edges)
+    return marginals.to(edges)
 
 
 def best_paths(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:

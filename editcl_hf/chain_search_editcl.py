@@ -41,7 +41,7 @@ def chain_step(
     logits = model.heads.reposition_logits(hidden, embedded, state)
     seams, features = model.heads.seams(hidden)
     counts = model.heads.placeholder(features).float().log_softmax(3)
-    marginals, _ = edge_marginals(chain_edges(logits, seams, state), state.ends)
+    marginals = edge_marginals(chain_edges(logits, seams, state), state.ends)
     deletion = (1 - marginals.exp().sum(1)).clamp(min=0) * state.editable
 
     spans = guards.deletable_spans()

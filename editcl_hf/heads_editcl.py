@@ -121,7 +121,7 @@ class EditCLWarmHeads(nn.Module):
     def reposition_probabilities(self, hidden: Tensor, embedded: Tensor, state: State) -> Tensor:
         """Each slot's own distribution under the chain."""
         logits = self.reposition_logits(hidden, embedded, state)
-        marginals, _ = edge_marginals(chain_edges(logits, self.seams(hidden)[0], state), state.ends)
+        marginals = edge_marginals(chain_edges(logits, self.seams(hidden)[0], state), state.ends)
         kept = marginals.exp().sum(1).clamp(max=1)[..., None]
         return torch.cat([1 - kept, kept * logits[..., 1:].softmax(2)], 2)
 

@@ -120,12 +120,13 @@ class TextEditingPipeline(Pipeline):
                     f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
                 )
         ends = [end for _, end in request.protect]
-        for words, slots in segments(request.text, self.vocabulary, config.max_source_tokens, config.scripts):
+        for words, cuts in segments(request.text, self.vocabulary, config.max_source_tokens, config.scripts):
             first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
-            start = slots if source is None else with_origins(slots, source)
-            yield Segment(
-                number, request, words, start, slots if source is None else source, request.protect[first : last + 1]
-            )
+            protect, slots = request.protect[first : last + 1] + cuts, self.vocabulary.slots(words)
+            if source is None:
+                yield Segment(number, request, words, slots, slots, protect)
+            else:
+                yield Segment(number, request, words, with_origins(slots, source), source, protect)
 
     def _batches(self, requests: Sequence[Request], size: int) -> Iterator[list[Segment]]:
         """Segments that are decoded alike and are about as long as each other."""

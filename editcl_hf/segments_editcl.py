@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .sentences_editcl import split_sentences
-from .vocabulary_editcl import Slot, Vocabulary
+from .vocabulary_editcl import Vocabulary
 from .words_editcl import PAUSES, Word, count_scripts, split_words
 
 # The training pairs are one or two sentences long, so that much stays together.
@@ -17,13 +17,19 @@ _INNER_STOP = re.compile(r"[.!?…][^\w\s]*\s+\S")
 
 def segments(
     text: str, vocabulary: Vocabulary, max_tokens: int, scripts: Sequence[str]
-) -> Iterator[tuple[list[Word], list[Slot]]]:
-    """Lines, sentences of long lines, and parts of long sentences: those that have words in a known script."""
+) -> Iterator[tuple[list[Word], list[tuple[int, int]]]]:
+    """Lines, sentences of long lines, and parts of long sentences: those that have words in a known script.
+
+    A part comes with a span to protect at each cut, or the model would take the cut for a sentence's end.
+    """
     for line in _LINE.finditer(text):
         for start, end in _sentences(line[0]):
-            for words in _parts(split_words(text, line.start() + start, line.start() + end), vocabulary, max_tokens):
-                if _readable(text[words[0].start : words[-1].end], scripts):
-                    yield words, vocabulary.slots(words)
+            sentence = split_words(text, line.start() + start, line.start() + end)
+            for words in _parts(sentence, vocabulary, max_tokens):
+                first, last = words[0].start, words[-1].end
+                if _readable(text[first:last], scripts):
+                    cuts = [at for at in (first, last) if sentence[0].start < at < sentence[-1].end]
+                    yield words, [(at - 1, at + 1) for at in cuts]
 
 
 def _sentences(line: str) -> list[tuple[int, int]]:

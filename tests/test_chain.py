@@ -31,9 +31,8 @@ def test_against_every_path(seed, end, padding):
     for path, score in scores.items():
         for edge in itertools.pairwise(path):
             expected[edge] += (score - total).exp()
-    marginals, found_total = edge_marginals(edges, torch.tensor([end]))
+    marginals = edge_marginals(edges, torch.tensor([end]))
     torch.testing.assert_close(marginals[0].exp(), expected, atol=1e-4, rtol=0)
-    assert found_total.item() == pytest.approx(total.item(), abs=1e-4)
 
     paths, best = best_paths(edges, torch.tensor([end]))
     for count in range(end):

@@ -26,7 +26,7 @@ def normalize_punctuation(dataset: Dataset) -> Dataset:
     try:
         from sacremoses import MosesPunctNormalizer
     except ImportError:
-        raise ValueError("normalising punctuation needs sacremoses: pip install 'editcl_hf[experiments]'") from None
+        raise ValueError("normalising punctuation needs sacremoses: pip install sacremoses") from None
     normalize = cache(MosesPunctNormalizer(lang="en").normalize)
     for name in ("source", "target", "draft"):
         if name in dataset.column_names:

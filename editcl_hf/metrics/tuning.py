@@ -11,6 +11,7 @@ GRID: dict[str, list[Any]] = {
     "consensus": [0, 0.5, 1, 2, 3, 5],
     "usual_ratio": [None, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4],
     "ratio_weight": [5, 10, 20, 40, 80],
+    "copy_weight": [0, 0.15, 0.3, 0.5, 0.7, 1],
     "join_weight": [0.5, 1, 2, 3, 5, 8],
     "min_confidence": [0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9],
 }

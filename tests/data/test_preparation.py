@@ -23,5 +23,5 @@ def test_punctuation_is_normalised_in_every_text():
 
 def test_a_missing_sacremoses_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "sacremoses", None)
-    with pytest.raises(ValueError, match=r"editcl_hf\[experiments\]"):
+    with pytest.raises(ValueError, match="pip install sacremoses"):
         normalize_punctuation(Dataset.from_dict({"source": ["a"]}))
