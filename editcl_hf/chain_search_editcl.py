@@ -145,7 +145,7 @@ def _penalties(sizes: Tensor, goals: Goals, settings: Decoding) -> Tensor:
     words = words.clamp(min=1)
     ari = 4.71 * (characters - words - stops - pauses) / words + 0.5 * words / stops.clamp(min=1) - 21.43
     harder = settings.grade_weight * ((ari - goals.grade[:, None]).abs() - GRADE_SLACK).clamp(min=0)
-    return usual.where(missed.isnan(), missed) + harder.nan_to_num()
+    return usual.where(missed.isnan() & harder.isnan(), missed.nan_to_num() + harder.nan_to_num())
 
 
 def _clash(left: Tensor, right: Tensor) -> Tensor:
