@@ -14,6 +14,7 @@ from .. import DEFAULT_MODEL
 from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import GRID, Limit, Settings, fit
+from ..storage_editcl import save_code
 from .editing_options import Parser
 from .evaluate import add_data_options, choose_metrics, load_rows, model_input, references
 from .loading import load_editor
@@ -108,6 +109,7 @@ def save(editor: Any, args: argparse.Namespace, mode: str, settings: Settings) -
     folder, original = Path(args.output or args.model).expanduser(), Path(args.model or DEFAULT_MODEL).expanduser()
     if args.output and original.is_dir():
         shutil.copytree(original, folder, ignore=shutil.ignore_patterns("checkpoint-*", ".*"), dirs_exist_ok=True)
+        save_code(folder)
     elif args.output:
         editor.save_pretrained(folder)
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))

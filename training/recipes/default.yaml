@@ -1,9 +1,17 @@
-# The bundled model: compress, headline and simplify. docs/training.md has the commands around it.
+# The bundled model: compress, headline and simplify. model_cards/default.md has the commands around it.
 preset: warm
 backbone: google-t5/t5-small
 # No text is seen often enough to be learned by heart, and dropout's random numbers are slow on a CPU.
 backbone_settings: {dropout_rate: 0.0}
 frozen_encoder_layers: 1
+# Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
+model_settings:
+  decoding:
+    compress: {usual_ratio: 0.75, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
+               deletion_bias: -0.1, insertion_bias: 1, min_confidence: 0.5}
+    headline: {join_weight: 2, min_confidence: 0.7}
+    simplify: {usual_ratio: 0.75, ratio_weight: 20, join_weight: 2, consensus: 2,
+               deletion_bias: 0.7, insertion_bias: 2.2, min_confidence: 0.45, grade_weight: 1.2}
 
 # A weight is the number of times that the run sees each pair.
 train_data:
