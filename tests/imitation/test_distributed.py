@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,9 @@ def runs(tiny, tokenizer, pairs, tmp_path_factory):
     pairs.save_to_disk(folder / "pairs")
     script = str(Path(__file__).with_name("two_processes.py"))
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", "--master_port=29617"]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
     for name, launcher in (("one", []), ("two", torchrun)):
         command = [sys.executable, *launcher, script, str(folder), name]
         run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
