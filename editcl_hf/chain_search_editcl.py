@@ -30,7 +30,7 @@ GRADE_SLACK = 0.5
 class Bridges(NamedTuple):
     gaps: Tensor  # [bridges, 3]
     tokens: Tensor  # [bridges, longest]
-    confidence: Tensor  # [bridges]: the probability of these tokens, given their number.
+    confidence: Tensor  # [bridges]: the probability of these very tokens, given that something is inserted.
     scores: Tensor  # [bridges]
 
 
@@ -47,6 +47,9 @@ def chain_step(
     spans = guards.deletable_spans()
     likely = marginals.masked_fill(~spans | guards.sealed.bool()[..., None], NEVER)[..., None] + counts[..., 1:]
     found = (likely > UNLIKELY_BRIDGE).nonzero()
+    # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
+    shares = counts[found[:, :3].unbind(1)][:, 1:].softmax(1).gather(1, found[:, 3:])[:, 0]
+    found, shares = found[shares >= settings.min_confidence], shares[shares >= settings.min_confidence]
     gaps, sizes = found[:, :3], found[:, 3] + 1
     tokens, log_probs = fill_gaps(model, hidden, embedded, memory, gaps, sizes, settings.min_confidence)
 
@@ -59,7 +62,7 @@ def chain_step(
         ~untouched, settings.copy_weight * (transitions + counts[..., 0])
     )
     scores = transitions[gaps.unbind(1)] + counts[(*gaps.unbind(1), sizes)] + log_probs + settings.insertion_bias
-    bridges = Bridges(gaps, tokens, log_probs.exp(), scores)
+    bridges = Bridges(gaps, tokens, shares * log_probs.exp(), scores)
 
     delete = (settings.deletion_bias + settings.consensus * (2 * deletion - 1)) * state.editable
     pointers = F.pad(logits[..., 1:].softmax(2), (1, 0))

@@ -21,7 +21,7 @@ def texts(results):
 
 
 def test_a_short_sentence_alone_and_beside_a_long_one(editor):
-    long = ", and then ".join([FILLER[:-1].lower()] * 4) + " before the last ferry of the day left."
+    long = ", and then ".join([FILLER[:-1].lower()] * 4) + " before the ferry left."
     assert len(long.split()) == 90
     alone, (beside, other) = editor("The ferry was postponed."), editor(["The ferry was postponed.", long])
     assert alone == beside == {"edited_text": "The ferry was postponed.", "iterations": 0, "edits": []}
@@ -94,9 +94,9 @@ def test_lower_grades_read_more_easily(editor):
 
 
 def test_simplifying_substitutes_words_and_splits_sentences(editor):
-    results = editor(VARIED, mode="simplify", grade=6)
-    assert any(re.search(r"[a-z]\. [A-Z]", output) for output in texts(results))
-    assert any(edit["op"] == "replace" and edit["text"] == "about" for result in results for edit in result["edits"])
+    text = "The album was released in May 2003, and it subsequently sold approximately 40,000 copies in Norway."
+    output = editor(text, mode="simplify", grade=4)["edited_text"]
+    assert "2003. It " in output and "about 40,000" in output
 
 
 def test_candidates(editor):

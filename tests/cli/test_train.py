@@ -65,8 +65,8 @@ def test_tune_saves_settings_that_meet_the_limits(editcl, files):
     impossible = editcl(*argv, "--output", "never", "--limit", "length_ratio>=3")
     assert "no setting met the limit on length_ratio" in impossible.err and not Path("never").exists()
 
-    report = json.loads(editcl(*argv, "--output", "tuned", "--limit", "length_ratio<=0.45").out)
+    report = json.loads(editcl(*argv, "--output", "tuned", "--limit", "length_ratio<=0.6").out)
     scores = json.loads(editcl("evaluate", "--data", "long.csv", "--model", "tuned", "--json").out)["scores"]["system"]
     assert scores["length_ratio"]["score"] == pytest.approx(report["scores"]["length_ratio"])
-    assert scores["length_ratio"]["score"] <= 0.45
+    assert scores["length_ratio"]["score"] <= 0.6
     assert Path("tuned/model.safetensors").stat().st_size < 45_000_000

@@ -8,10 +8,10 @@ frozen_encoder_layers: 1
 model_settings:
   decoding:
     compress: {usual_ratio: 0.75, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
-               deletion_bias: -0.1, insertion_bias: 1, min_confidence: 0.5}
-    headline: {join_weight: 2, min_confidence: 0.7}
+               deletion_bias: -0.1, insertion_bias: 1.5, min_confidence: 0.35}
+    headline: {join_weight: 2, min_confidence: 0.6}
     simplify: {usual_ratio: 0.75, ratio_weight: 20, join_weight: 2, consensus: 2,
-               deletion_bias: 0.7, insertion_bias: 2.2, min_confidence: 0.45, grade_weight: 1.2}
+               deletion_bias: 0.75, insertion_bias: 2.8, min_confidence: 0.27, grade_weight: 1.2}
 
 # A weight is the number of times that the run sees each pair.
 train_data:
