@@ -19,6 +19,8 @@ from .vocabulary_editcl import Kind
 
 # What `Seq2SeqTrainer` and tokenizers pass along, and that has no meaning here.
 _IGNORED = ("labels", "max_length", "synced_gpus", "token_type_ids")
+# After the first iteration the chain search only repairs, so a further deletion must be plainly needed.
+_REPAIR: dict[str, Any] = {"deletion_bias": -0.5, "insertion_bias": 0.0, "consensus": 0.0, "usual_ratio": None}
 
 
 class Iteration(NamedTuple):
@@ -107,9 +109,8 @@ class EditCLGenerationMixin:
                     state, memory, goals = state.select(owners), memory.select(owners), goals.select(owners)
                     first = current = first.select(owners)
                 seen = state.fingerprints()[:, None]
-                # The biases have had their say. Later iterations repair, and hold on to the length and the grade.
                 if decoding.search == "chain":
-                    decoding = replace(decoding, deletion_bias=0.0, insertion_bias=0.0, usual_ratio=None)
+                    decoding = replace(decoding, **_REPAIR)
                 candidates = 1
 
             # A text that was seen before is a fixed point or a cycle. A text with words never loses them all.

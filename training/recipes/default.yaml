@@ -7,11 +7,11 @@ frozen_encoder_layers: 1
 # Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
 model_settings:
   decoding:
-    compress: {usual_ratio: 0.75, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
-               deletion_bias: -0.1, insertion_bias: 1.5, min_confidence: 0.35}
+    compress: {usual_ratio: 0.76, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
+               deletion_bias: -0.1, insertion_bias: 1.2, min_confidence: 0.4}
     headline: {join_weight: 2, min_confidence: 0.6}
     simplify: {usual_ratio: 0.75, ratio_weight: 20, join_weight: 2, consensus: 2,
-               deletion_bias: 0.75, insertion_bias: 2.8, min_confidence: 0.27, grade_weight: 1.2}
+               deletion_bias: 0.75, insertion_bias: 2.8, min_confidence: 0.25, grade_weight: 1.2}
 
 # A weight is the number of times that the run sees each pair.
 train_data:
