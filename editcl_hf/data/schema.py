@@ -41,7 +41,7 @@ def with_column(dataset: Dataset, name: str, values: list[Any]) -> Dataset:
     """The dataset with one of the schema's columns added or replaced."""
     if name in dataset.column_names:
         dataset = dataset.remove_columns(name)
-    return dataset.add_column(name, values, feature=FEATURES[name])
+    return dataset.add_column(name, values, feature=FEATURES.get(name, FEATURES["mode"]))
 
 
 def take(dataset: Dataset, indices: list[int]) -> Dataset:

@@ -65,3 +65,9 @@ def test_mistakes(spec, message):
 def test_training_on_the_dev_set_leaves_nothing(folder):
     with pytest.raises(ValueError, match="no training pairs are left"):
         mix_corpora([folder / "own.csv"], [load_data(folder / "own.csv", "dev")])
+
+
+def test_a_spec_can_set_a_control_for_all_its_rows(tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nIt was very cold.,It was cold.\n")
+    spec = {"path": tmp_path / "pairs.csv", "controls": {"tone": "plain"}}
+    assert list(load_data(spec, "train")["tone"]) == ["plain"]
