@@ -52,7 +52,7 @@ class TextEditingPipeline(Pipeline):
     editor = pipeline("text-editing", model=editcl_hf.DEFAULT_MODEL)
     editor("The ferry, which was late, was postponed.", ratio=0.6)
     # {"edited_text": "The ferry was postponed.", "iterations": 1,
-    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.7}]}
+    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.8383}]}
     ```
 
     docs/editing.md describes the options. One text can need many rows of the model and many texts share a batch,

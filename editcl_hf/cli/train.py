@@ -37,7 +37,7 @@ def main(argv: Sequence[str]) -> None:
 
 def suit_varying_shapes() -> None:
     """Process-wide settings for batches whose shapes never repeat."""
-    # cuDNN's attention builds a plan for every new shape, which takes far longer than the step.
+    # cuDNN's attention builds a plan for each shape, which here it could never reuse.
     torch.backends.cuda.enable_cudnn_sdp(False)
     # By default glibc hands every large tensor back to the kernel, and the page faults cost a tenth of a CPU step.
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):

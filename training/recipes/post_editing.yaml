@@ -1,5 +1,5 @@
 # Post-editing machine translation: the encoder reads the foreign source, and editing starts from the draft.
-# Sized for a few minutes on one core. Unfreeze the encoder and train for longer to get more from it.
+# Sized for a quarter of an hour on one core. Unfreeze the encoder and train for longer to get more from it.
 backbone: google-t5/t5-small
 backbone_settings: {dropout_rate: 0.0}
 frozen_encoder_layers: 6
