@@ -1,4 +1,4 @@
-"""Time the preparation of invented pairs, from a CSV file to a graded dataset.
+"""Time the preparation of invented pairs, from a CSV file to a Trainer that is ready for its first step.
 
 python training/benchmark_data.py 47000 470000
 """
@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from editcl_hf import DEFAULT_MODEL, EditCLTrainer, EditCLTrainingArguments
 from editcl_hf.data import mix_corpora
 
 
@@ -38,6 +39,7 @@ def main() -> None:
             write_pairs(path, count)
             start, cpu_start = time.perf_counter(), time.process_time()
             dataset = mix_corpora([{"path": path, "mode": "simplify"}])
+            EditCLTrainer(DEFAULT_MODEL, EditCLTrainingArguments(folder, disable_tqdm=True), train_dataset=dataset)
             seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(f"{len(dataset):,} pairs: {seconds:.1f} s ({cpu_seconds:.1f} s of CPU), peak memory {peak / 1e9:.2f} GB")

@@ -1,5 +1,6 @@
 """One look at a training set before the run: what to skip, how hard each pair is, and what the model must know."""
 
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -62,7 +63,11 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
     inserted: Counter[int] = Counter()
     scripts: Counter[str] = Counter()
     unchanged = 0
-    for number, row in enumerate(tqdm(dataset, desc=f"Reading the {name} set", delay=2, disable=not progress)):
+    limit, total = config.max_source_tokens, len(dataset)
+    # Arrow turns a block into Python objects many times as fast as it does single rows.
+    blocks = (block.to_pylist() for block in dataset.with_format("arrow").iter(1000))
+    texts = tqdm(itertools.chain.from_iterable(blocks), f"Reading the {name} set", total, delay=2, disable=not progress)
+    for number, row in enumerate(texts):
         for column in ("source", "target"):
             if not isinstance(row[column], str | None):
                 raise ValueError(f"row {number} of the {name} set has {row[column]!r:.40} as its {column}, not text")
@@ -71,8 +76,8 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
             continue
         pair = collator.read(row)
         length = max(sum(len(slot.pieces) for slot in side) for side in pair[:3])
-        if length > config.max_source_tokens:
-            skipped[f"are longer than {config.max_source_tokens} tokens"] += 1
+        if length > limit:
+            skipped[f"are longer than {limit} tokens"] += 1
             continue
         weight = 1.0 if row.get("weight") is None else row["weight"]
         if not 0 < weight < float("inf"):
@@ -82,11 +87,11 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
         present = {slot.key for slot in pair.start}
         inserted.update(piece for slot in pair.target if slot.key not in present for piece in slot.pieces)
         unchanged += row["target"] == (row.get("draft") or row["source"])
-        if number % (len(dataset) // 2000 + 1) == 0:
+        if number % (total // 2000 + 1) == 0:
             scripts += count_scripts(row["target"])
 
     for cause, count in skipped.items():
-        logger.warning("Skipping %d of the %d pairs in the %s set: they %s.", count, len(dataset), name, cause)
+        logger.warning("Skipping %d of the %d pairs in the %s set: they %s.", count, total, name, cause)
     if not entries:
         raise ValueError(f"the {name} set has no usable pair")
     if unchanged:
