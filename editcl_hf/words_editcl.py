@@ -49,7 +49,7 @@ def split_words(text: str, start: int = 0, end: int | None = None) -> list[Word]
     return words
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=1 << 16)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
     if _ATOMIC.search(chunk) or (chunk.startswith("--") and chunk[2:3].islower()):
         return _peel(chunk)
@@ -79,6 +79,7 @@ def is_negation(word: str) -> bool:
     return word.lower() in NEGATIONS or word.lower().endswith(("n't", "n’t"))
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
     """The form in which `The` and `the`, or curly and straight quotes, are the same word."""
     return (word[:1].lower() + word[1:]).translate(_PLAIN_QUOTES)

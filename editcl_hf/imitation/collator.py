@@ -57,15 +57,28 @@ class EditCLCollator:
         self.config, self.roll_in = config, roll_in or preset_roll_in(config.preset)
         self.learner = None if model is None else ModelLearner(model, self.vocabulary)
         self.rng = random.Random(seed)
+        self._tokens: Sequence[str] | None = None
+        self._names: list[str] = []
+        self._ids: dict[tuple, tuple[int, ...]] = {}
 
     def read(self, row: Mapping[str, Any]) -> Pair:
         """A row as slots. The draft's and the target's origins are not yet those in the source."""
         source, target = (self.vocabulary.slots(split_words(row[side])) for side in ("source", "target"))
         start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
-        controls = {name: row.get(name) for name in self.config.controls}
-        if "mode" in controls:
-            controls["mode"] = controls["mode"] or self.config.modes[0]
-        return Pair(source, start, target, tuple(self.config.control_ids(controls)))
+        return Pair(source, start, target, self._control_ids(row))
+
+    def _control_ids(self, row: Mapping[str, Any]) -> tuple[int, ...]:
+        """Remembered until a control is declared, since a corpus has few combinations."""
+        tokens = self.config.control_tokens
+        if tokens is not self._tokens:
+            self._tokens, self._names, self._ids = tokens, list(self.config.controls), {}
+        values = tuple(map(row.get, self._names))
+        if values not in self._ids:
+            controls = dict(zip(self._names, values, strict=True))
+            if "mode" in controls:
+                controls["mode"] = controls["mode"] or self.config.modes[0]
+            self._ids[values] = tuple(self.config.control_ids(controls))
+        return self._ids[values]
 
     def pair(self, row: Mapping[str, Any]) -> Pair:
         pair = self.read(row)
