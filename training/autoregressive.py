@@ -40,7 +40,9 @@ def build(args: ModelArguments, pairs: Any) -> tuple[Any, Any]:
     tokenizer = AutoTokenizer.from_pretrained(args.backbone) if args.preset == "warm" else paper_tokenizer(args, pairs)
     tokenizer.add_tokens([f"<{side}_{number}>" for side in ("source", "target") for number in GRADES])
     if args.preset == "warm":
-        model = AutoModelForSeq2SeqLM.from_pretrained(args.backbone)
+        model = AutoModelForSeq2SeqLM.from_pretrained(
+            args.backbone, **parse_json(args.backbone_settings, "backbone_settings")
+        )
         if len(tokenizer) > model.config.vocab_size:
             model.resize_token_embeddings(len(tokenizer))
         return model, tokenizer
@@ -76,6 +78,7 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
     settings = Seq2SeqTrainingArguments(
         per_device_train_batch_size=max(1, round(budget / mean_length)) if budget else args.per_device_train_batch_size,
         label_smoothing_factor=0.1,
+        train_sampling_strategy="group_by_length",
         **{name: given[name] for name in SHARED_ARGUMENTS.split()},
     )
     trainer = Seq2SeqTrainer(

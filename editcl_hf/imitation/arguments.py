@@ -60,6 +60,7 @@ class EditCLTrainingArguments(TrainingArguments):
 
     curriculum_steps: float | None = option(None, "Steps to full competence: below 1 a share of the run, 0 for none.")
     initial_competence: float = option(0.1, "The share of the pairs that the first step draws from.")
+    final_competence: float = option(1.0, "The share that the curriculum ends on. Harder pairs are never drawn.")
     difficulty: str = option("edit_distance", f"What orders the curriculum: {', '.join(DIFFICULTIES)}.")
     group_references: bool | None = option(None, "Batch the pairs of one source together, and encode it once.")
 
@@ -78,7 +79,7 @@ class EditCLTrainingArguments(TrainingArguments):
                 choices = ", ".join(filter(None, known))
                 raise ValueError(f"unknown {name} {getattr(self, name)!r}: choose from {choices}")
         shares = ("path_a_share", "finished_share", "drop_probability", "max_drop", "shuffle_probability")
-        for name in (*shares, "initial_competence"):
+        for name in (*shares, "initial_competence", "final_competence"):
             if not 0 <= (getattr(self, name) or 0) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.max_tokens_per_batch is not None and self.max_tokens_per_batch < 1:

@@ -46,15 +46,16 @@ DIFFICULTIES: dict[str, Difficulty] = {
 
 @dataclass(frozen=True)
 class SqrtCompetence:
-    """c(t) of the paper. A curriculum of no steps is none at all."""
+    """c(t) of the paper, where `final` is 1. A curriculum of no steps is none at all."""
 
     steps: int = 5000
     initial: float = 0.1
+    final: float = 1.0
 
     def __call__(self, step: int) -> float:
         if step >= self.steps:
-            return 1.0
-        return math.sqrt(step * (1 - self.initial**2) / self.steps + self.initial**2)
+            return self.final
+        return min(self.final, math.sqrt(step * (self.final**2 - self.initial**2) / self.steps + self.initial**2))
 
 
 class Draw(NamedTuple):

@@ -21,14 +21,16 @@ class ModelLearner:
 
     @contextlib.contextmanager
     def _reading(self, pairs: Sequence[Pair], states: Sequence[list[Slot]]) -> Iterator[tuple[State, Memory]]:
-        inputs = self.vocabulary.encoder_inputs([pair.source for pair in pairs])
-        inputs["control_ids"] = pad([pair.control_ids for pair in pairs], -1)
+        sources: dict[tuple, int] = {}
+        rows = [sources.setdefault((tuple(pair.source), pair.control_ids), len(sources)) for pair in pairs]
+        inputs = self.vocabulary.encoder_inputs([source for source, _ in sources])
+        inputs["control_ids"] = pad([control_ids for _, control_ids in sources], -1)
         device, training = self.model.device, self.model.training
         self.model.eval()
         try:
             with torch.no_grad():
                 memory = self.model.encode(**{name: tensor.to(device) for name, tensor in inputs.items()})
-                yield State.from_slots(states).to(device), memory
+                yield State.from_slots(states).to(device), memory.select(torch.tensor(rows, device=device))
         finally:
             self.model.train(training)
 

@@ -60,7 +60,7 @@ class CompetentEarlyStopping(EarlyStoppingCallback):
     """Patience runs only once the model has seen the hardest pairs."""
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
-        if metrics.get("competence", 1.0) >= 1:
+        if metrics.get("competence", 1.0) >= args.final_competence:
             super().on_evaluate(args, state, control, metrics, **kwargs)
 
 
@@ -166,7 +166,9 @@ class EditCLTrainer(Trainer):
         steps = args.max_steps if args.max_steps > 0 else math.ceil(args.num_train_epochs * steps_per_epoch)
         length = args.setting("curriculum_steps", self.preset)
         length = round(length * steps if length < 1 else length)
-        sampler.competence = self.own_competence or SqrtCompetence(length, args.initial_competence)
+        sampler.competence = self.own_competence or SqrtCompetence(
+            length, args.initial_competence, args.final_competence
+        )
         loader: DataLoader = DataLoader(
             self._draws,  # type: ignore[arg-type]
             batch_sampler=sampler,  # type: ignore[arg-type]
