@@ -35,6 +35,7 @@ class Step(NamedTuple):
     result: State
     scores: Tensor  # [rows]
     deletion_probabilities: Tensor  # [rows, slots]
+    settled: Tensor | None = None  # [rows]: true where the search knows that it left nothing undone.
 
 
 def place(state: State, receive: Tensor, probabilities: Tensor) -> State:

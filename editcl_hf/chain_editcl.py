@@ -52,16 +52,17 @@ def best_paths(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     """
     batch, slots = edges.shape[:2]
     arriving = edges.transpose(1, 2).contiguous()
-    best, pointers = [edges[:, 0]], [torch.zeros_like(edges[:, 0], dtype=torch.long)]
+    best, pointers = [edges[:, :1]], [torch.zeros_like(edges[:, :1], dtype=torch.long)]
     for _ in range(slots - 2):
-        values, indices = (best[-1][:, None, :] + arriving).max(2)
-        best.append(values)
-        pointers.append(indices)
-    at = ends[:, None].expand(batch, slots - 1)
-    scores = torch.stack(best, 1).gather(2, at[..., None])[..., 0]
-    back = torch.stack(pointers, 1).flatten(1)
-    lengths = torch.arange(slots - 1, device=edges.device)
-    path = [at]
-    for offsets in (lengths - lengths[:, None]).clamp(min=0) * slots:
-        path.append(back.gather(1, offsets + path[-1]))
-    return torch.stack(path, 2), scores
+        values, indices = (best[-1] + arriving).max(2)
+        best.append(values.unsqueeze(1))
+        pointers.append(indices.unsqueeze(1))
+    at = ends[:, None, None].expand(batch, slots - 1, 1)
+    # A place is a path's length and its last slot, as one number. Each round doubles how far `back` jumps.
+    lengths = torch.arange(slots - 1, device=edges.device)[:, None]
+    back = (torch.cat(pointers, 1) + (lengths - 1).clamp(min=0) * slots).flatten(1)
+    places = at + lengths * slots
+    while places.shape[2] < slots:
+        places = torch.cat([places, back.gather(1, places.flatten(1)).view_as(places)], 2)
+        back = back.gather(1, back)
+    return places[..., :slots] % slots, torch.cat(best, 1).gather(2, at)[..., 0]

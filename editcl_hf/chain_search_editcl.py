@@ -5,6 +5,7 @@ are filled first, so the search knows what each would say and how sure the model
 the best text of every length, and the wishes for length and grade choose among those.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import torch
@@ -18,7 +19,7 @@ from .filling_editcl import fill_gaps, insert_fills
 from .guards_editcl import Guards
 from .heads_editcl import chain_edges
 from .layers_editcl import Memory
-from .state_editcl import PAD, State
+from .state_editcl import PAD, State, fingerprints
 from .vocabulary_editcl import Kind, Trait
 
 UNLIKELY_BRIDGE = -4.5  # A bridge whose log-probability is below this is not worth filling.
@@ -33,107 +34,151 @@ class Bridges(NamedTuple):
     confidence: Tensor  # [bridges]: the probability of these very tokens, given that something is inserted.
     scores: Tensor  # [bridges]
 
+    def select(self, wanted: Tensor) -> "Bridges":
+        return Bridges(*(field[wanted] for field in self))
+
+
+class Reading(NamedTuple):
+    """What one decoder pass says."""
+
+    hidden: Tensor
+    embedded: Tensor
+    pointers: Tensor  # [batch, slots, slots]: what a slot receives if it survives.
+    marginals: Tensor  # [batch, slots, slots]: the log-probability of each edge.
+    transitions: Tensor  # The same, given that its left slot survives.
+    counts: Tensor  # [batch, slots, slots, counts]: the log-probability of each number of tokens in each gap.
+
+
+def _read(model: Any, state: State, memory: Memory) -> Reading:
+    hidden, embedded = model.decode(state, memory)
+    logits = model.heads.reposition_logits(hidden, embedded, state)
+    seams, gaps, features = model.heads.seams(hidden, state)
+    counts = model.heads.placeholder(features).float().log_softmax(1)
+    counts = counts.new_zeros(*seams.shape, counts.shape[1]).index_put_(gaps.unbind(1), counts)
+    marginals = edge_marginals(chain_edges(logits, seams, state), state.ends)
+    pointers = F.pad(logits[..., 1:].softmax(2), (1, 0))
+    return Reading(hidden, embedded, pointers, marginals, marginals.log_softmax(2), counts)
+
 
 def chain_step(
     model: Any, state: State, memory: Memory, guards: Guards, goals: Goals, settings: Decoding, candidates: int
 ) -> Step:
-    hidden, embedded = model.decode(state, memory)
-    logits = model.heads.reposition_logits(hidden, embedded, state)
-    seams, features = model.heads.seams(hidden)
-    counts = model.heads.placeholder(features).float().log_softmax(3)
-    marginals = edge_marginals(chain_edges(logits, seams, state), state.ends)
-    deletion = (1 - marginals.exp().sum(1)).clamp(min=0) * state.editable
-
-    spans = guards.deletable_spans()
-    likely = marginals.masked_fill(~spans | guards.sealed.bool()[..., None], NEVER)[..., None] + counts[..., 1:]
-    found = (likely > UNLIKELY_BRIDGE).nonzero()
-    # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
-    shares = counts[found[:, :3].unbind(1)][:, 1:].softmax(1).gather(1, found[:, 3:])[:, 0]
-    found, shares = found[shares >= settings.min_confidence], shares[shares >= settings.min_confidence]
-    gaps, sizes = found[:, :3], found[:, 3] + 1
-    tokens, log_probs = fill_gaps(model, hidden, embedded, memory, gaps, sizes, settings.min_confidence)
+    reading, editable = _read(model, state, memory), state.editable
+    deletion = (1 - reading.marginals.exp().sum(1)).clamp(min=0) * editable
+    delete = (settings.deletion_bias + settings.consensus * (2 * deletion - 1)) * editable
+    barred = ~guards.deletable_spans()
 
     # The likeliest path is too short: one long deletion is spared the doubt that attends each word that is kept.
     # So leaving two neighbours as they are counts for less than its log-probability.
-    at = torch.arange(logits.shape[1], device=logits.device)
-    untouched = at == at[:, None] + 1
-    transitions = marginals.log_softmax(2)
-    joins = (transitions + settings.join_weight * counts[..., 0]).where(
-        ~untouched, settings.copy_weight * (transitions + counts[..., 0])
+    at, closed = torch.arange(editable.shape[1], device=editable.device), reading.counts[..., 0]
+    unguarded = (reading.transitions + settings.join_weight * closed).where(
+        at != at[:, None] + 1, settings.copy_weight * (reading.transitions + closed)
     )
-    scores = transitions[gaps.unbind(1)] + counts[(*gaps.unbind(1), sizes)] + log_probs + settings.insertion_bias
-    bridges = Bridges(gaps, tokens, shares * log_probs.exp(), scores)
-
-    delete = (settings.deletion_bias + settings.consensus * (2 * deletion - 1)) * state.editable
-    pointers = F.pad(logits[..., 1:].softmax(2), (1, 0))
-    receive, sureness = best_pointers(pointers, state, guards.fixed())
-    receive = receive.where(sureness > settings.move_confidence, at)
+    receive = at.expand_as(editable)
+    if (reading.pointers.diagonal(0, 1, 2)[editable] < 1 - settings.move_confidence).any():
+        moves, sureness = best_pointers(reading.pointers, state, guards.fixed())
+        receive = moves.where(sureness > settings.move_confidence, at)
     while True:
-        survive = (pointers.gather(2, receive[..., None])[..., 0] + 1e-30).log().where(state.editable, 0)
-        edges = edge_scores(torch.zeros_like(joins), delete, survive, state.mask).masked_fill(~spans, NEVER)
-        placed = place(state, receive, sureness)
-        step = _search(model, placed, receive, edges, joins, bridges, guards, goals, settings, candidates)
+        sureness = reading.pointers.gather(2, receive[..., None])[..., 0]
+        placed, kinds = place(state, receive, sureness), guards.kinds.gather(1, receive)
+        joins = unguarded.masked_fill(_bad_joins(placed, receive, kinds), NEVER) if settings.guards else unguarded
+        bridges = _bridges(model, memory, reading, joins, barred | guards.sealed.bool()[..., None], settings)
+        if settings.guards and len(bridges.gaps):
+            bridges = bridges.select(~_bad_bridges(placed, kinds, bridges, model.token_traits))
+        joins, chosen = _best_links(joins, bridges)
+        edges = edge_scores(joins, delete, (sureness + 1e-30).log() * editable, state.mask).masked_fill(barred, NEVER)
+        sizes = _measure(kinds, guards.characters.gather(1, receive))
+        path, scores = _choose(model, edges, state.ends, sizes, bridges, chosen, goals, settings, candidates)
+        keep = torch.zeros_like(path, dtype=torch.bool).scatter_(1, path, True)
         # Half of a move would write a word twice. Such rows are searched again without moves.
-        uses = torch.zeros_like(step.keep, dtype=torch.long)
-        uses.scatter_add_(1, receive.repeat_interleave(candidates, 0), step.keep.long())
+        owners = torch.arange(len(path), device=at.device) // candidates
+        uses = torch.zeros_like(path).scatter_add_(1, receive[owners], keep.long())
         doubled = (uses > 1).view(len(receive), -1).any(1)
         if not doubled.any():
             break
         receive = at.where(doubled[:, None], receive)
-    return step._replace(deletion_probabilities=deletion.repeat_interleave(candidates, 0))
+
+    links = (owners[:, None], path[:, 1:], path[:, :-1])
+    taken, sure = chosen[links], closed[links].exp()
+    placed = placed.select(owners) if candidates > 1 else placed
+    if taken.any():
+        after = torch.zeros_like(path).scatter_add_(1, path[:, 1:], taken)
+        fills, confidence = F.pad(bridges.tokens, (0, 0, 1, 0), value=PAD), F.pad(bridges.confidence, (1, 0))
+        result = insert_fills(model, placed, keep, fills[after], confidence[after], goals.room[owners])
+        # A gap that took all the placeholders may well need more.
+        sure = sure.where(taken == 0, (confidence * ((fills >= 0).sum(1) < model.config.max_placeholders))[taken])
+    else:
+        result = placed.keep(keep)
+    settled = ((sure > settings.settled_confidence) | (path[:, :-1] == 0)).all(1)
+    return Step(placed, keep, result, scores, deletion[owners], settled)
 
 
-def _search(
+def _bridges(
+    model: Any, memory: Memory, reading: Reading, joins: Tensor, barred: Tensor, settings: Decoding
+) -> Bridges:
+    """The insertions that beat joining. One that could not, however sure its words, is never filled."""
+    gaps = ((reading.marginals > UNLIKELY_BRIDGE) & ~barred).nonzero()
+    at = gaps.unbind(1)
+    counts = reading.counts[at][:, 1:]
+    # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
+    shares = counts.log_softmax(1)
+    scores = reading.transitions[at][:, None] + counts + settings.insertion_bias
+    floors = torch.maximum(math.log(max(settings.min_confidence, 1e-9)) - shares, joins[at][:, None] - scores)
+    found = ((reading.marginals[at][:, None] + counts > UNLIKELY_BRIDGE) & (floors <= 0)).nonzero(as_tuple=True)
+    gaps, floors = gaps[found[0]], floors[found]
+    tokens, log_probs = fill_gaps(model, reading.hidden, reading.embedded, memory, gaps, found[1] + 1, floors)
+    return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
+        log_probs >= floors
+    )
+
+
+def _best_links(joins: Tensor, bridges: Bridges) -> tuple[Tensor, Tensor]:
+    """Each edge's score with its best bridge, and that bridge's number. Number 0 is none."""
+    chosen = torch.zeros_like(joins, dtype=torch.long)
+    if not len(bridges.gaps):
+        return joins, chosen
+    slots = joins.shape[1]
+    edge = (bridges.gaps[:, 0] * slots + bridges.gaps[:, 1]) * slots + bridges.gaps[:, 2]
+    best = joins.flatten().scatter_reduce(0, edge, bridges.scores, "amax")
+    numbers = torch.arange(1, len(edge) + 1, device=edge.device) * (bridges.scores == best[edge])
+    return best.view_as(joins), chosen.flatten().scatter_reduce_(0, edge, numbers, "amax").view_as(joins)
+
+
+def _choose(
     model: Any,
-    placed: State,
-    receive: Tensor,
     edges: Tensor,
-    joins: Tensor,
+    ends: Tensor,
+    sizes: Tensor,
     bridges: Bridges,
-    guards: Guards,
+    chosen: Tensor,
     goals: Goals,
     settings: Decoding,
     candidates: int,
-) -> Step:
-    batch, slots = receive.shape
-    kinds, characters = guards.kinds.gather(1, receive), guards.characters.gather(1, receive)
-    traits = model.token_traits[bridges.tokens.clamp(min=0)].long() * (bridges.tokens >= 0)[..., None]
-    usable = bridges.confidence >= max(settings.min_confidence, 1e-9)
-    if settings.guards:
-        joins = joins.masked_fill(_bad_joins(placed, receive, kinds), NEVER)
-        usable &= ~_bad_bridges(placed, kinds, bridges, traits)
-
-    # Each edge takes its best bridge if that beats joining. Number 0 is no bridge.
-    edge = (bridges.gaps[:, 0] * slots + bridges.gaps[:, 1]) * slots + bridges.gaps[:, 2]
-    best = joins.flatten().scatter_reduce(0, edge, bridges.scores.where(usable, NEVER), "amax")
-    numbers = torch.arange(1, len(edge) + 1, device=edge.device) * (usable & (bridges.scores == best[edge]))
-    chosen = torch.zeros_like(best, dtype=torch.long).scatter_reduce(0, edge, numbers, "amax").view_as(edges)
-    paths, scores = best_paths(edges + best.view_as(edges), placed.ends)
-
-    rows = torch.arange(batch, device=edge.device)[:, None, None]
-    taken = chosen[rows, paths[..., 1:], paths[..., :-1]]
-    inserted = F.pad(_measure(traits[..., Trait.KIND], traits[..., Trait.CHARACTERS]).sum(1), (0, 0, 1, 0))
-    sizes = _measure(kinds, characters)[rows, paths].sum(2) + inserted[taken].sum(2)
-    scores = scores - _penalties(sizes.float(), goals, settings)
-    emptied = (sizes[..., 1] == 0) & (kinds == Kind.WORD).any(1, keepdim=True)
-    scores, order = scores.masked_fill(emptied, NEVER).sort(dim=1, descending=True, stable=True)
-    ranks = torch.arange(candidates, device=edge.device)
+) -> tuple[Tensor, Tensor]:
+    """Of the best paths of every length, the `candidates` that best meet each row's goals, and their scores."""
+    paths, scores = best_paths(edges, ends)
+    rows = torch.arange(len(edges), device=edges.device)[:, None]
+    totals = edges.new_zeros(paths.shape).scatter_(2, paths, 1.0) @ sizes
+    if len(bridges.gaps):
+        traits = _traits(bridges, model.token_traits)
+        inserted = F.pad(_measure(traits[..., Trait.KIND], traits[..., Trait.CHARACTERS]).sum(1), (0, 0, 1, 0))
+        totals += F.embedding(chosen[rows[..., None], paths[..., 1:], paths[..., :-1]], inserted).sum(2)
+    emptied = (totals[..., 1] == 0) & sizes[..., 1].any(1, keepdim=True)
+    scores = (scores - _penalties(totals, goals, settings)).masked_fill(emptied, NEVER)
+    scores, order = scores.sort(dim=1, descending=True, stable=True)
     scores = F.pad(scores, (0, candidates), value=NEVER)[:, :candidates]
-    order = order.gather(1, ranks * (scores > NEVER / 2))  # Where there are too few texts, the best stands in.
+    # Where there are too few texts, the best stands in.
+    order = order.gather(1, torch.arange(candidates, device=edges.device) * (scores > NEVER / 2))
+    return paths[rows, order].flatten(0, 1), scores.flatten()
 
-    path, taken = paths[rows[..., 0], order].flatten(0, 1), taken[rows[..., 0], order].flatten(0, 1)
-    keep = torch.zeros_like(path, dtype=torch.bool).scatter_(1, path, True)
-    after = torch.zeros_like(path).scatter_add_(1, path[:, 1:], taken)
-    owners = rows.flatten().repeat_interleave(candidates)
-    placed = placed.select(owners)
-    fills, confidence = F.pad(bridges.tokens, (0, 0, 1, 0), value=PAD), F.pad(bridges.confidence, (1, 0))
-    result = insert_fills(model, placed, keep, fills[after], confidence[after], goals.room[owners])
-    return Step(placed, keep, result, scores.flatten(), placed.scores)
+
+def _traits(bridges: Bridges, token_traits: Tensor) -> Tensor:
+    return token_traits[bridges.tokens.clamp(min=0)].long() * (bridges.tokens >= 0)[..., None]
 
 
 def _measure(kinds: Tensor, characters: Tensor) -> Tensor:
     """Characters, words, full stops and pauses, along a new last axis."""
-    return torch.stack([characters, kinds == Kind.WORD, kinds == Kind.STOP, kinds == Kind.PAUSE], -1)
+    return torch.stack([characters, kinds == Kind.WORD, kinds == Kind.STOP, kinds == Kind.PAUSE], -1).float()
 
 
 def _penalties(sizes: Tensor, goals: Goals, settings: Decoding) -> Tensor:
@@ -162,13 +207,14 @@ def _clash(left: Tensor, right: Tensor) -> Tensor:
 
 
 def _bad_joins(placed: State, receive: Tensor, kinds: Tensor) -> Tensor:
-    doubled = (placed.pieces[:, :, None] == placed.pieces[:, None]).all(3)
+    words = fingerprints(placed.pieces)
+    doubled = words[:, :, None] == words[:, None]
     already_neighbours = receive[:, None, :] == receive[:, :, None] + 1
     return (_clash(kinds[:, :, None], kinds[:, None, :]) | doubled) & ~already_neighbours
 
 
-def _bad_bridges(placed: State, kinds: Tensor, bridges: Bridges, traits: Tensor) -> Tensor:
-    rows, left, right = bridges.gaps.unbind(1)
+def _bad_bridges(placed: State, kinds: Tensor, bridges: Bridges, token_traits: Tensor) -> Tensor:
+    (rows, left, right), traits = bridges.gaps.unbind(1), _traits(bridges, token_traits)
     tokens, real, own = bridges.tokens, bridges.tokens >= 0, traits[..., Trait.KIND]
     end = real.sum(1, keepdim=True) - 1
     last, last_kind = tokens.gather(1, end)[:, 0], own.gather(1, end)[:, 0]

@@ -25,6 +25,7 @@ class Decoding:
     # The rest steer the chain search only.
     min_confidence: float = 0.3
     move_confidence: float = 0.7
+    settled_confidence: float = 0.3
     copy_weight: float = 0.5
     join_weight: float = 1.0
     consensus: float = 0.0

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from .chain_editcl import NEVER
 from .layers_editcl import Memory
@@ -18,42 +17,53 @@ class Fills(NamedTuple):
 
 
 def fill_gaps(
-    model: Any, hidden: Tensor, embedded: Tensor, memory: Memory, gaps: Tensor, counts: Tensor, floor: float = 0.0
+    model: Any,
+    hidden: Tensor,
+    embedded: Tensor,
+    memory: Memory,
+    gaps: Tensor,
+    counts: Tensor,
+    floors: Tensor | None = None,
 ) -> Fills:
     """The warm preset: `counts` tokens for each gap, one after another within a gap and all gaps at once.
 
-    A gap is left unfinished as soon as its probability falls below `floor`.
+    A gap is left unfinished as soon as its log-probability falls below its entry of `floors`.
     """
     longest = int(counts.max()) if len(counts) else 0
     tokens, log_probs = counts.new_full((len(gaps), max(longest, 1)), PAD), hidden.new_zeros(len(gaps)).float()
     if not longest:
         return Fills(tokens, log_probs)
-    ids, table, prior = model.shortlist()
-    # The column of each token in the shortlist. One column more, which stays empty, stands for all the others.
-    columns = ids.new_full((model.config.vocab_size,), len(ids))
-    columns[ids] = torch.arange(len(ids), device=ids.device)
-    context = model.heads.gap_context(hidden, embedded, gaps)
-    active = torch.arange(len(gaps), device=gaps.device)
-    carried, previous = context.tanh(), table.new_zeros(len(gaps), table.shape[1])
+    ids, active = model.shortlist(), counts.nonzero()[:, 0]
+    context = model.heads.gap_context(hidden, embedded, gaps[active])
+    carried, previous = context.tanh(), hidden.new_zeros(len(active), model.heads.token.out_features)
     for step in range(longest):
-        going = (counts[active] > step) & (log_probs[active].exp() >= floor)
-        active, rows = active[going], gaps[active[going], 0]
-        if not len(active):
-            break
-        carried = model.heads.advance(context[active], carried[going], previous[going], counts[active] - step)
-        logits = model.heads.token_logits(carried, context[active], memory, rows, table, prior)
-        write, copy = torch.cat(logits, 1).softmax(1).split([len(ids), memory.ids.shape[1]], 1)
-        source = memory.ids[rows].clamp(min=0)
-        same = source[:, :, None] == source[:, None, :]
-        copy = (same * copy[:, None, :]).sum(2) + F.pad(write, (0, 1)).gather(1, columns[source])
-        probability, best = torch.cat([write, copy], 1).max(1)
-        chosen = torch.cat([ids.expand(len(rows), -1), source], 1).gather(1, best[:, None])[:, 0]
+        remaining, rows = counts[active] - step, gaps[active, 0]
+        carried = model.heads.advance(context, carried, previous, remaining)
+        write = model.run_vocabulary(model.heads.token_query(carried, context))
+        probability, chosen = _likeliest(ids, write, memory.ids[rows], model.heads.copy_logits(carried, memory, rows))
         tokens[active, step] = chosen
         log_probs[active] += probability.log()
-        previous = model.embed(chosen)
+        going = remaining > 1 if floors is None else (remaining > 1) & (log_probs >= floors)[active]
+        if not going.any():
+            break
+        active, context, carried, previous = active[going], context[going], carried[going], model.embed(chosen[going])
     # The unknown token has no text to write.
     special = (model.token_traits[tokens.clamp(min=0), Trait.KIND] == Kind.SPECIAL) & (tokens >= 0)
     return Fills(tokens, log_probs.masked_fill(special.any(1), NEVER))
+
+
+def _likeliest(ids: Tensor, write: Tensor, source: Tensor, copy: Tensor) -> tuple[Tensor, Tensor]:
+    """The best token and its probability, summed over writing it and copying it from anywhere in the source."""
+    write, copy = torch.cat([write, copy], 1).softmax(1).split([len(ids), source.shape[1]], 1)
+    source = source.clamp(min=0)
+    chances = ((source[:, :, None] == source[:, None, :]) * copy[:, None, :]).sum(2)
+    if len(ids):
+        columns = torch.searchsorted(ids, source).clamp(max=len(ids) - 1)
+        top, best = write.max(1, keepdim=True)
+        chances = torch.cat([top, chances + write.gather(1, columns) * (ids[columns] == source)], 1)
+        source = torch.cat([ids[best], source], 1)
+    probability, best = chances.max(1, keepdim=True)
+    return probability[:, 0], source.gather(1, best)[:, 0]
 
 
 def fill_placeholders(model: Any, state: State, memory: Memory) -> State:
@@ -63,7 +73,7 @@ def fill_placeholders(model: Any, state: State, memory: Memory) -> State:
     if not len(rows):
         return state
     hidden, _ = model.decode(state.select(rows), memory.select(rows))
-    logits = F.linear(hidden[blank[rows]], model.embed_tokens.weight).float()
+    logits = model.run_vocabulary(hidden[blank[rows]])
     special = model.token_traits[:, Trait.KIND] == Kind.SPECIAL
     probabilities, tokens = logits.masked_fill(special, NEVER).softmax(1).max(1)
     pieces = state.pieces.clone()

@@ -1,4 +1,4 @@
-"""Decoding: edit every row again and again, until an iteration changes nothing."""
+"""Decoding: edit every row again and again, until it is settled or an iteration changes nothing."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from .chain_editcl import NEVER
 from .chain_search_editcl import chain_step
 from .configuration_editcl import Decoding
 from .guards_editcl import Guards
-from .state_editcl import State, concatenate
+from .state_editcl import State, concatenate, fingerprints
 from .vocabulary_editcl import Kind
 
 # What `Seq2SeqTrainer` and tokenizers pass along, and that has no meaning here.
@@ -108,34 +108,39 @@ class EditCLGenerationMixin:
                     owners = rows // candidates
                     state, memory, goals = state.select(owners), memory.select(owners), goals.select(owners)
                     first = current = first.select(owners)
-                seen = state.fingerprints()[:, None]
+                seen = fingerprints(state.pieces.flatten(1))[:, None]
                 if decoding.search == "chain":
                     decoding = replace(decoding, **_REPAIR)
                 candidates = 1
 
             # A text that was seen before is a fixed point or a cycle. A text with words never loses them all.
-            fingerprints, following = step.result.fingerprints()[:, None], first.follow(step.result, self.token_traits)
-            emptied = (current.kinds == Kind.WORD).any(1) & ~(following.kinds == Kind.WORD).any(1)
-            changed = ~(fingerprints == seen).any(1) & ~emptied
-            finished.append((rows[~changed], state.select(~changed)))
-            going = changed.nonzero()[:, 0]
+            latest = fingerprints(step.result.pieces.flatten(1))[:, None]
+            changed = ~(latest == seen).any(1)
+            if step.settled is None:
+                worded = (first.follow(step.result, self.token_traits).kinds == Kind.WORD).any(1)
+                changed &= worded | ~(current.kinds == Kind.WORD).any(1)
+            iterations[rows] += changed
+            gone = step.deletion_probabilities * (~step.keep & (state.anchors >= 0) & changed[:, None])
+            deletion_scores.index_put_((rows[:, None], state.anchors.clamp(min=0)), gone, accumulate=True)
+            if return_steps and changed.any():
+                repositioned = step.placed.keep(step.keep).select(changed)
+                steps.append(Iteration(rows[changed], repositioned, step.result.select(changed)))
+
+            going = changed if step.settled is None else changed & ~step.settled
+            going = going & (number + 1 < decoding.max_iterations)
+            for done, outcome in ((~changed, state), (changed & ~going, step.result)):
+                if done.any():
+                    finished.append((rows[done], outcome.select(done)))
+            going = going.nonzero()[:, 0]
             if not len(going):
                 break
-            rows = rows[going]
-            iterations[rows] += 1
-            gone = (step.deletion_probabilities * ~step.keep * (state.anchors >= 0))[going]
-            deletion_scores.index_put_((rows[:, None], state.anchors[going].clamp(min=0)), gone, accumulate=True)
-            state = step.result.select(going).trim()
-            if return_steps:
-                steps.append(Iteration(rows, step.placed.keep(step.keep).select(going), state))
-            current = Guards(*(field[going, : state.origins.shape[1]] for field in following))
+            rows, state, seen = rows[going], step.result.select(going).trim(), torch.cat([seen, latest], 1)[going]
             memory, first, goals = memory.select(going), first.select(going), goals.select(going)
-            seen = torch.cat([seen, fingerprints], 1)[going]
-        else:
-            finished.append((rows, state))
+            current = first.follow(state, self.token_traits)
 
-        order = torch.cat([rows for rows, _ in finished]).argsort()
-        state = concatenate([state for _, state in finished]).select(order)
+        state = finished[0][1]
+        if len(finished) > 1:
+            state = concatenate([state for _, state in finished]).select(torch.cat([r for r, _ in finished]).argsort())
         sequences = state.tokens(self.config.pad_token_id)
         if not (return_dict_in_generate or return_steps):
             return sequences

@@ -99,29 +99,35 @@ class EditCLWarmHeads(nn.Module):
         moves = moves.masked_fill(torch.eye(hidden.shape[1], dtype=torch.bool, device=hidden.device), 0)
         return _mask_pointers(torch.cat([self.delete(hidden).float(), moves[..., 1:]], 2), state)
 
-    def _sides(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        left, right, first, last, inner = self.sides(hidden).chunk(5, 2)
-        upto = inner.float().cumsum(1)
-        return left + F.pad(first, (0, 0, -1, 1)), right + F.pad(last, (0, 0, 1, -1)), upto, upto - inner
+    def _gap_features(self, hidden: Tensor, gaps: Tensor) -> Tensor:
+        """From the slots on either side, the first, the last and the mean of those between, and their number."""
+        left, right, first, last, inner = self.sides(hidden).float().chunk(5, 2)
+        upto = inner.cumsum(1)
+        parts = [left + F.pad(first, (0, 0, -1, 1)), right + F.pad(last, (0, 0, 1, -1)), upto, upto - inner]
+        table = torch.cat([torch.stack(parts, 2).flatten(0, 2), self.gap_length.weight.float()])
+        rows, i, j = gaps.unbind(1)
+        lengths, start = j - i - 1, rows * hidden.shape[1]
+        i, j, share = 4 * (start + i), 4 * (start + j), 1 / lengths.clamp(min=1)
+        sizes = len(table) - self.LONGEST_GAP - 1 + lengths.clamp(max=self.LONGEST_GAP)
+        # A gap's features are a weighted sum of five rows of the table, which one pass over memory can make.
+        one = torch.ones_like(share)
+        picks, weights = torch.stack([i, j + 1, i + 2, j + 3, sizes], 1), torch.stack([one, one, -share, share, one], 1)
+        return F.embedding_bag(picks, table, mode="sum", per_sample_weights=weights).relu().to(hidden.dtype)
 
-    def _gap_features(self, left: Tensor, right: Tensor, inner: Tensor, lengths: Tensor) -> Tensor:
-        features = (inner / lengths.clamp(min=1)[..., None]).to(left.dtype)
-        return features.add_(left).add_(right).add_(self.gap_length(lengths.clamp(0, self.LONGEST_GAP))).relu_()
-
-    def seams(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """For every two slots, how well they go together once all between them is deleted, and that gap's features."""
-        left, right, upto, before = self._sides(hidden)
-        at = torch.arange(hidden.shape[1], device=hidden.device)
-        inner = before[:, None] - upto[:, :, None]
-        features = self._gap_features(left[:, :, None], right[:, None], inner, at - at[:, None] - 1)
+    def seams(self, hidden: Tensor, state: State) -> tuple[Tensor, Tensor, Tensor]:
+        """For every two slots, how well they go together once all between them is deleted. Then all gaps, and their
+        features."""
+        gaps = state.mask[:, None, :].expand(-1, hidden.shape[1], -1).triu(1).nonzero()
+        features = self._gap_features(hidden, gaps)
         query, key = self.match(hidden).chunk(2, 2)
-        match = query @ key.transpose(1, 2) / math.sqrt(query.shape[2])
-        return (self.seam(features)[..., 0] + match).float(), features
+        match = (query @ key.transpose(1, 2)).float() / math.sqrt(query.shape[2])
+        at = gaps.unbind(1)
+        return match.index_put(at, match[at] + self.seam(features)[:, 0]), gaps, features
 
     def reposition_probabilities(self, hidden: Tensor, embedded: Tensor, state: State) -> Tensor:
         """Each slot's own distribution under the chain."""
         logits = self.reposition_logits(hidden, embedded, state)
-        marginals = edge_marginals(chain_edges(logits, self.seams(hidden)[0], state), state.ends)
+        marginals = edge_marginals(chain_edges(logits, self.seams(hidden, state)[0], state), state.ends)
         kept = marginals.exp().sum(1).clamp(max=1)[..., None]
         return torch.cat([1 - kept, kept * logits[..., 1:].softmax(2)], 2)
 
@@ -129,7 +135,7 @@ class EditCLWarmHeads(nn.Module):
         self, hidden: Tensor, embedded: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float
     ) -> Tensor:
         """The chain's negative log-likelihood. With no seam scores it would be the paper's cross-entropy."""
-        logits, seams = self.reposition_logits(hidden, embedded, state), self.seams(hidden)[0]
+        logits, seams = self.reposition_logits(hidden, embedded, state), self.seams(hidden, state)[0]
         totals = forward_scores(chain_edges(logits, seams, state))
         total = totals.gather(1, state.ends[:, None])[rows, 0]
 
@@ -141,11 +147,7 @@ class EditCLWarmHeads(nn.Module):
         return total.sum() - own.sum() - joined.sum()
 
     def placeholder_logits(self, hidden: Tensor, gaps: Tensor) -> Tensor:
-        left, right, upto, before = (part.flatten(0, 1) for part in self._sides(hidden))
-        i, j = (gaps[:, :1] * hidden.shape[1] + gaps[:, 1:]).unbind(1)
-        inner = before.index_select(0, j) - upto.index_select(0, i)
-        features = self._gap_features(left.index_select(0, i), right.index_select(0, j), inner, j - i - 1)
-        return self.placeholder(features).float()
+        return self.placeholder(self._gap_features(hidden, gaps)).float()
 
     def gap_context(self, hidden: Tensor, embedded: Tensor, gaps: Tensor) -> Tensor:
         rows, left, right = gaps.unbind(1)
@@ -157,11 +159,12 @@ class EditCLWarmHeads(nn.Module):
         """A gap's placeholders are filled in turn, each knowing the embedding of the piece before it."""
         return self.filler(context + self.placeholder_tokens(remaining - 1) + self.previous(previous), carried)
 
-    def token_logits(
-        self, carried: Tensor, context: Tensor, memory: Memory, rows: Tensor, table: Tensor, prior: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Logits for writing each token of `table`, and for copying each token of the source, under one softmax."""
-        write = self.token(torch.cat([carried, context], 1)) @ table.T / math.sqrt(table.shape[1]) * 4
+    def token_query(self, carried: Tensor, context: Tensor) -> Tensor:
+        """What to write, in the space of the embeddings."""
+        return self.token(torch.cat([carried, context], 1)) * (4 / math.sqrt(self.token.out_features))
+
+    def copy_logits(self, carried: Tensor, memory: Memory, rows: Tensor) -> Tensor:
+        """For copying each token of the source. They share one softmax with the logits for writing."""
         query = self.copy(carried)
         copy = (memory.tokens.index_select(0, rows) @ query[:, :-1, None])[..., 0] / math.sqrt(carried.shape[1]) * 2
-        return write.float() + prior, (copy + query[:, -1:] - 4).float().masked_fill(memory.ids[rows] < 0, NEVER)
+        return (copy + query[:, -1:] - 4).float().masked_fill(memory.ids[rows] < 0, NEVER)

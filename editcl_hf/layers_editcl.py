@@ -15,7 +15,7 @@ class Memory(NamedTuple):
 
     ids: Tensor  # [batch, tokens], -1 wherever there is nothing to copy.
     mask: Tensor  # [batch, tokens]
-    keys_values: Tensor  # [batch, layers, 2, heads, tokens, head size], for cross-attention.
+    keys_values: Tensor  # [batch, tokens, layers * 2 * hidden], for cross-attention.
     tokens: Tensor  # [batch, tokens, hidden]
     words: Tensor  # [batch, slots, hidden]: the mean state of each source slot.
 
@@ -37,6 +37,11 @@ class EditCLLayer(GradientCheckpointingLayer):
         self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(2 + cross_attention))
         self.dropout = nn.Dropout(config.dropout)
 
+    def _split_heads(self, projected: Tensor, parts: int) -> list[Tensor]:
+        """Each part as `[batch, heads, length, head size]`."""
+        shape = (projected.shape[0], projected.shape[1], self.heads, -1)
+        return [part.reshape(shape).transpose(1, 2) for part in projected.chunk(parts, 2)]
+
     def forward(
         self, hidden: Tensor, mask: Tensor, keys_values: Tensor | None = None, source_mask: Tensor | None = None
     ) -> Tensor:
@@ -44,13 +49,13 @@ class EditCLLayer(GradientCheckpointingLayer):
             return F.scaled_dot_product_attention(query, key, value, visible[:, None, None]).transpose(1, 2).flatten(2)
 
         def self_attention(x: Tensor) -> Tensor:
-            query, key, value = self.self_qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+            query, key, value = self._split_heads(self.self_qkv(x), 3)
             return self.self_out(attend(query, key, value, mask))
 
         def cross_attention(x: Tensor) -> Tensor:
             assert keys_values is not None and source_mask is not None
-            query = self.cross_q(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
-            key, value = keys_values.unbind(1)
+            (query,) = self._split_heads(self.cross_q(x), 1)
+            key, value = self._split_heads(keys_values, 2)
             return self.cross_out(attend(query, key, value, source_mask))
 
         def feed_forward(x: Tensor) -> Tensor:
@@ -69,24 +74,19 @@ class EditCLStack(nn.Module):
     def __init__(self, config: EditCLConfig, layers: int, cross_attention: bool) -> None:
         super().__init__()
         self.gradient_checkpointing = False
-        self.shape = (layers, 2, config.num_attention_heads, -1)
         self.layers = nn.ModuleList(EditCLLayer(config, cross_attention) for _ in range(layers))
         if cross_attention:
             self.cross_kv = nn.Linear(config.hidden_size, 2 * layers * config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
         self.norm = nn.LayerNorm(config.hidden_size) if config.preset == "warm" else nn.Identity()
 
-    def keys_values(self, source: Tensor) -> Tensor:
-        return self.cross_kv(source).unflatten(2, self.shape).permute(0, 2, 3, 4, 1, 5)
-
-    def forward(self, hidden: Tensor, mask: Tensor, memory: Memory | None = None) -> Tensor:
+    def forward(
+        self, hidden: Tensor, mask: Tensor, keys_values: Tensor | None = None, source_mask: Tensor | None = None
+    ) -> Tensor:
         hidden = self.dropout(hidden)
-        if memory is None:
-            for layer in self.layers:
-                hidden = layer(hidden, mask)
-        else:
-            for layer, keys_values in zip(self.layers, memory.keys_values.unbind(1), strict=True):
-                hidden = layer(hidden, mask, keys_values, memory.mask)
+        shares = [None] * len(self.layers) if keys_values is None else keys_values.chunk(len(self.layers), 2)
+        for layer, share in zip(self.layers, shares, strict=True):
+            hidden = layer(hidden, mask, share, source_mask)
         return self.norm(hidden)
 
 

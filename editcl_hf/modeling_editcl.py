@@ -18,6 +18,7 @@ from .configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
 from .generation_editcl import EditCLGenerationMixin
 from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
 from .layers_editcl import EditCLStack, Memory, sinusoids
+from .sparsity_editcl import use_sparse_feed_forward
 from .state_editcl import PAD, PLACEHOLDER, State
 from .storage_editcl import load_int8, save_code, save_int8
 from .vocabulary_editcl import Kind, Trait, Vocabulary
@@ -64,6 +65,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         self.warm = config.preset == "warm"
         if self.warm:
             self.encoder = _encoder_of(AutoModel.from_config(config.backbone_config()))
+            use_sparse_feed_forward(self.encoder)
             width = self.encoder.get_input_embeddings().embedding_dim
             encoder_size = self.encoder.config.hidden_size
             self.from_encoder = nn.Sequential(nn.LayerNorm(encoder_size), nn.Linear(encoder_size, size))
@@ -73,7 +75,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
             self.heads: Any = EditCLWarmHeads(config, width)
             # How often training asked for each token. The token head writes only these, or copies from the source.
             self.register_buffer("insertion_counts", torch.zeros(config.vocab_size))
-            self._shortlist: tuple[Any, tuple[Tensor, Tensor, Tensor]] | None = None
+            self._table: tuple[Any, Tensor, Tensor] | None = None
         else:
             width = size
             self.embed_tokens = nn.Embedding(config.vocab_size, size)
@@ -165,16 +167,13 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         mask[:, -1] |= ~mask.any(1)  # An empty source still needs something to attend to.
         word_ids = F.pad(word_ids, (control_ids.shape[1], 0), value=-1)
         ids = F.pad(input_ids, (control_ids.shape[1], 0)).masked_fill(word_ids < 0, -1)
+        tokens, keys_values = self.run_encoder(embedded, mask)
+        words = tokens[:, :0]
         if self.warm:
-            tokens = self.from_encoder(self.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0])
             slots = torch.arange(-1, int(word_ids.max()) + 1, device=ids.device)
             members = (word_ids[:, None, :] == slots[:, None]).to(tokens.dtype)
             words = members @ tokens / members.sum(2, keepdim=True).clamp(min=1)
-        else:
-            positions = self.encoder_positions.weight[: embedded.shape[1]]
-            tokens = self.encoder(embedded * math.sqrt(embedded.shape[2]) + positions, mask)
-            words = tokens[:, :0]
-        return Memory(ids, mask, self.decoder.keys_values(tokens), tokens, words)
+        return Memory(ids, mask, keys_values, tokens, words)
 
     def embed(self, ids: Tensor) -> Tensor:
         """Token embeddings, at one scale whatever the backbone."""
@@ -187,16 +186,17 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         embedded = self.markers((PAD - first).clamp(min=0))
         new = state.editable & (state.origins == 0) if self.warm else state.editable
         pieces = state.pieces[new]
-        real = (pieces >= 0)[..., None]
-        mean = (self.embed(pieces.clamp(min=0)) * real).sum(1) / real.sum(1)
-        embedded = embedded.index_put((new,), (self.from_embedding(mean) if self.warm else mean).to(embedded.dtype))
+        if len(pieces) or self.training:  # Across processes, every weight must take part in every step.
+            real = (pieces >= 0)[..., None]
+            mean = (self.embed(pieces.clamp(min=0)) * real).sum(1) / real.sum(1)
+            embedded = embedded.index_put((new,), (self.from_embedding(mean) if self.warm else mean).to(embedded.dtype))
         if self.warm:
             known = memory.words.gather(1, state.origins[..., None].expand(-1, -1, embedded.shape[2]))
             embedded = known.where(state.origins[..., None] > 0, embedded)
             hidden = embedded + self._embed_jumps(state) + 0.3 * sinusoids(first.shape[1], embedded)
         else:
             hidden = embedded * math.sqrt(embedded.shape[2]) + self.decoder_positions.weight[: first.shape[1]]
-        return self.decoder(hidden, state.mask, memory), embedded
+        return self.run_decoder(hidden, state.mask, memory.keys_values, memory.mask), embedded
 
     def _embed_jumps(self, state: State) -> Tensor:
         new = state.editable & (state.origins == 0)
@@ -205,18 +205,42 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         jumps = ((step > 1).long() + 2 * (step < 1)).masked_fill(new[:, 1:] | new[:, :-1], 3)
         return self.jumps(F.pad(jumps, (1, 0))) + self.jumps(4 + F.pad(jumps * state.mask[:, 1:], (0, 1)))
 
-    def shortlist(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The ids that the warm token head can write, their embeddings and their log-frequencies."""
+    def shortlist(self) -> Tensor:
+        """The ids that the warm token head can write."""
+        return self.insertion_counts.nonzero()[:, 0]
+
+    # These three hold nearly all the arithmetic. Another back end replaces them, and nothing else.
+
+    def run_encoder(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """The source's states, and the keys and values that the decoder attends to."""
+        if self.warm:
+            tokens = self.from_encoder(self.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0])
+        else:
+            positions = self.encoder_positions.weight[: embedded.shape[1]]
+            tokens = self.encoder(embedded * math.sqrt(self.config.hidden_size) + positions, mask)
+        return tokens, self.decoder.cross_kv(tokens)
+
+    def run_decoder(self, hidden: Tensor, mask: Tensor, keys_values: Tensor, source_mask: Tensor) -> Tensor:
+        return self.decoder(hidden, mask, keys_values, source_mask)
+
+    def run_vocabulary(self, query: Tensor) -> Tensor:
+        """The logits of every token, or in the warm preset of the shortlist."""
+        return F.linear(query, *self.output_table()).float()
+
+    def output_table(self) -> tuple[Tensor, Tensor | None]:
+        """The embeddings of the tokens that can be written, and in the warm preset their log-frequencies."""
+        if not self.warm:
+            return self.embed_tokens.weight, None
         sources = (self.insertion_counts, self.get_input_embeddings().weight)
         key = [(tensor.data_ptr(), tensor._version) for tensor in sources]
-        if torch.is_grad_enabled() or self._shortlist is None or self._shortlist[0] != key:
-            ids = self.insertion_counts.nonzero()[:, 0]
-            counts = self.insertion_counts[ids].float()
-            shortlist = ids, self.embed(ids), (counts / counts.sum()).log()
+        if torch.is_grad_enabled() or self._table is None or self._table[0] != key:
+            ids = self.shortlist()
+            table, counts = self.embed(ids), self.insertion_counts[ids].float()
+            prior = (counts / counts.sum()).log().to(table.dtype)
             # Building it takes as long as encoding a sentence, so it is kept until training next asks for it.
-            self._shortlist = None if torch.is_grad_enabled() else (key, shortlist)
-            return shortlist
-        return self._shortlist[1]
+            self._table = None if torch.is_grad_enabled() else (key, table, prior)
+            return table, prior
+        return self._table[1:]
 
     def _warm_token_loss(
         self, hidden: Tensor, embedded: Tensor, memory: Memory, gaps: Tensor, counts: Tensor, labels: Tensor
@@ -246,9 +270,10 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
             # The Trainer has counted these already. In a user's own loop the shortlist grows as it goes.
             fresh = labels[~copyable.any(1), 0]
             self.insertion_counts[fresh] = self.insertion_counts[fresh].clamp(min=1)
-        ids, table, prior = self.shortlist()
-        logits = torch.cat(self.heads.token_logits(torch.cat(states), context[owner], memory, rows, table, prior), 1)
-        right = torch.cat([ids == labels, copyable], 1)
+        carried = torch.cat(states)
+        write = self.run_vocabulary(self.heads.token_query(carried, context[owner]))
+        logits = torch.cat([write, self.heads.copy_logits(carried, memory, rows)], 1)
+        right = torch.cat([self.shortlist() == labels, copyable], 1)
         losses = logits.logsumexp(1) - logits.masked_fill(~right, NEVER).logsumexp(1)
         # A dev set can ask for a token that the head cannot give. It costs as much as a blind guess.
         return losses.where(right.any(1), math.log(self.config.vocab_size)).sum()
@@ -286,7 +311,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         if self.warm:
             token = self._warm_token_loss(hidden, embedded, memory, gaps, placeholder_labels, token_labels)
         else:
-            logits = F.linear(hidden[state_pieces[..., 0] == PLACEHOLDER], self.embed_tokens.weight).float()
+            logits = self.run_vocabulary(hidden[state_pieces[..., 0] == PLACEHOLDER])
             token = F.cross_entropy(logits, token_labels, label_smoothing=smoothing[2], reduction="sum")
 
         if label_counts is None:

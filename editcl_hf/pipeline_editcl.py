@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import torch
 from tqdm.auto import tqdm
 from transformers import Pipeline
 
@@ -170,6 +171,9 @@ class TextEditingPipeline(Pipeline):
         if isinstance(inputs, tuple) and hasattr(inputs, "_fields"):
             return type(inputs)(*(self._ensure_tensor_on_device(field, device) for field in inputs))
         return super()._ensure_tensor_on_device(inputs, device)
+
+    def get_inference_context(self) -> Any:
+        return torch.inference_mode
 
     def _forward(self, inputs: dict[str, Any]) -> Any:
         return self.model.generate(**inputs, return_dict_in_generate=True)

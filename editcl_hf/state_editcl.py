@@ -100,8 +100,15 @@ class State(NamedTuple):
         return State(*(field[:, :slots] for field in self))
 
     def keep(self, keep: Tensor) -> "State":
-        nothing = self.pieces[..., :0]
-        return self.insert(nothing, nothing.bool(), self.scores, keep)
+        kept, order = (keep & self.mask).sort(dim=1, descending=True, stable=True)
+        width = int(kept.sum(1).max())
+        gone, (pieces, origins, anchors, scores) = ~kept[:, :width], self.gather(order[:, :width])
+        return State(
+            pieces.masked_fill_(gone[..., None], PAD),
+            origins.masked_fill_(gone, 0),
+            anchors.masked_fill_(gone, -1),
+            scores.masked_fill_(gone, 0),
+        )
 
     def tokens(self, pad_token_id: int) -> Tensor:
         """The plain token ids, `[batch, tokens]`."""
@@ -112,12 +119,12 @@ class State(NamedTuple):
         out[torch.arange(out.shape[1], device=ids.device) < counts[:, None]] = ids[real]
         return out
 
-    def fingerprints(self) -> Tensor:
-        """A 64-bit hash of each row's tokens, which padding does not change."""
-        ids = self.pieces.flatten(1)
-        real = ids >= 0
-        mixed = (ids * 1_000_003 + real.cumsum(1)) * 0x2545F4914F6CDD1D
-        return (((mixed ^ (mixed >> 29)) * 0x5851F42D4C957F2D) * real).sum(1)
+
+def fingerprints(ids: Tensor) -> Tensor:
+    """A 64-bit hash of the tokens along the last axis, which padding does not change."""
+    real = ids >= 0
+    mixed = (ids * 1_000_003 + real.cumsum(-1)) * 0x2545F4914F6CDD1D
+    return (((mixed ^ (mixed >> 29)) * 0x5851F42D4C957F2D) * real).sum(-1)
 
 
 def concatenate(states: Sequence[State]) -> State:
