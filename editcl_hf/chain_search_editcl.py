@@ -19,6 +19,7 @@ from .filling_editcl import fill_gaps, insert_fills
 from .guards_editcl import Guards
 from .heads_editcl import chain_edges
 from .layers_editcl import Memory
+from .readability_editcl import ari_of_counts
 from .state_editcl import PAD, State, fingerprints
 from .vocabulary_editcl import Kind, Trait
 
@@ -191,7 +192,7 @@ def _penalties(sizes: Tensor, goals: Goals, settings: Decoding) -> Tensor:
     if settings.usual_ratio is not None:
         usual = settings.ratio_weight * (characters - settings.usual_ratio * original).abs() / 100
     words = words.clamp(min=1)
-    ari = 4.71 * (characters - words - stops - pauses) / words + 0.5 * words / stops.clamp(min=1) - 21.43
+    ari = ari_of_counts(characters - words - stops - pauses, words, stops.clamp(min=1))
     harder = settings.grade_weight * ((ari - goals.grade[:, None]).abs() - GRADE_SLACK).clamp(min=0)
     return usual.where(missed.isnan() & harder.isnan(), missed.nan_to_num() + harder.nan_to_num())
 

@@ -9,7 +9,6 @@ from transformers import AutoConfig, PreTrainedConfig
 
 FORMAT_VERSION = 1
 MAX_CONTROL_TOKENS = 256
-GRADES = range(2, 13)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,18 +12,21 @@ from tqdm.auto import tqdm
 from transformers import Pipeline
 
 from .alignment_editcl import with_origins
-from .configuration_editcl import GRADES
+from .backends_editcl import load_backend
 from .edits_editcl import Edit, apply_edits, find_edits, read_pieces
 from .guards_editcl import Guards, guard_rows, protected_words, word_kinds
+from .readability_editcl import GRADES
 from .readability_editcl import grade as reading_grade
 from .requests_editcl import Request, read_request
 from .seams_editcl import mend
 from .segments_editcl import segments
 from .state_editcl import State
+from .threads_editcl import side_by_side
 from .vocabulary_editcl import Slot, Vocabulary, pad
 from .words_editcl import Word, split_words
 
 WINDOW = 16  # This many batches' worth of segments are sorted by length together.
+CPU_SLOTS = 320  # A larger batch is no faster on a CPU, and outgrows its caches.
 
 
 class Segment(NamedTuple):
@@ -63,12 +66,13 @@ class TextEditingPipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, backend: str = "torch", **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         config = self.model.config
         if config.model_type != "editcl":
             raise ValueError(f"the text-editing pipeline needs an EditCL model, and this one is {config.model_type}")
         self.vocabulary = Vocabulary(self.tokenizer, config.whole_words, config.ignore_case)
+        self.onnx = load_backend(self.model, backend)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         return options, {}, {}
@@ -92,13 +96,13 @@ class TextEditingPipeline(Pipeline):
 
         outcomes: list[list[tuple[int, list[Outcome]]]] = [[] for _ in requests]
         total = sum(len(request.text) for request in requests)
+        wishes = {"num_return_sequences": count or 1, "return_steps": with_steps}
+        jobs = ((batch, self.preprocess(batch) | wishes) for batch in self._batches(requests, batch_size))
+        threads = torch.get_num_threads() if self.device.type == "cpu" else 1
         # With `progress` unset, the bar shows on a terminal once the work has taken two seconds.
         hidden = not progress if progress is not None else None if total > 5000 else True
         with tqdm(total=total, desc="Editing", unit="char", unit_scale=True, delay=2, disable=hidden) as bar:
-            for batch in self._batches(requests, batch_size):
-                output = self.forward(
-                    self.preprocess(batch) | {"num_return_sequences": count or 1, "return_steps": with_steps}
-                )
+            for (batch, _), output in side_by_side(lambda job: self.forward(job[1]), jobs, threads):
                 for segment, candidates in zip(batch, self.postprocess(output, batch), strict=True):
                     outcomes[segment.number].append((segment.words[0].start, candidates))
                 bar.update(sum(segment.words[-1].end - segment.words[0].start for segment in batch))
@@ -139,7 +143,10 @@ class TextEditingPipeline(Pipeline):
             for group in groups.values():
                 while group:
                     # The search's memory grows with the square of the length, so long segments go fewer at a time.
-                    count = min(size, 1 + size * 64**2 // max(len(segment.slots) for segment in group[:size]) ** 2)
+                    longest = max(len(segment.slots) for segment in group[:size])
+                    count = min(size, 1 + size * 64**2 // longest**2)
+                    if self.device.type == "cpu":
+                        count = min(count, 1 + CPU_SLOTS // longest)
                     yield group[:count]
                     group = group[count:]
 
@@ -176,7 +183,7 @@ class TextEditingPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, inputs: dict[str, Any]) -> Any:
-        return self.model.generate(**inputs, return_dict_in_generate=True)
+        return (self.onnx or self.model).generate(**inputs, return_dict_in_generate=True)
 
     def postprocess(self, output: Any, batch: Sequence[Segment]) -> list[list[Outcome]]:
         """Each segment's distinct candidates, best first."""

@@ -1,11 +1,11 @@
 """The Automated Readability Index (ARI), from which a text's reading grade comes."""
 
 import re
+from typing import Any
 
 from .sentences_editcl import rule_ends
 
-MIN_GRADE = 2
-MAX_GRADE = 12
+GRADES = range(2, 13)
 
 ALPHANUMERIC = re.compile(r"[^\W_]")
 UNCOUNTED = str.maketrans("", "", ".,!?")
@@ -23,9 +23,14 @@ def ari(text: str) -> float:
     if not words:
         return 0.0
     sentences = 1 + sum(1 for _ in rule_ends(text))
-    return 4.71 * sum(map(len, words)) / len(words) + 0.5 * len(words) / sentences - 21.43
+    return ari_of_counts(sum(map(len, words)), len(words), sentences)
+
+
+def ari_of_counts(characters: Any, words: Any, sentences: Any) -> Any:
+    """For numbers or for tensors."""
+    return 4.71 * characters / words + 0.5 * words / sentences - 21.43
 
 
 def grade(text: str) -> int:
     """The reading grade: ARI, rounded, from 2 to 12."""
-    return min(MAX_GRADE, max(MIN_GRADE, round(ari(text))))
+    return min(GRADES[-1], max(GRADES[0], round(ari(text))))

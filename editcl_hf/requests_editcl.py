@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from .configuration_editcl import GRADES, Decoding, EditCLConfig
+from .configuration_editcl import Decoding, EditCLConfig
+from .readability_editcl import GRADES
 
 MAX_CHARACTERS = 10_000_000
 OPTIONS = ("mode", "ratio", "grade", "protect", "controls", *(f.name for f in fields(Decoding)))
@@ -120,3 +121,10 @@ def input_of(row: Mapping[str, Any], config: EditCLConfig) -> dict[str, Any]:
         "grade": row.get("target_grade") if graded else None,
         "controls": {name: row[name] for name in own if row.get(name) is not None},
     }
+
+
+def edit_distinct(edit: Callable[..., Iterable[Any]], inputs: Sequence[Any], **options: Any) -> list[Any]:
+    """A result for each input. `edit` gets each distinct one once: a corpus can repeat its sources."""
+    distinct = {repr(item): item for item in inputs}
+    results = dict(zip(distinct, edit(list(distinct.values()), **options), strict=True))
+    return [results[repr(item)] for item in inputs]

@@ -23,9 +23,8 @@ from transformers import (
 from editcl_hf import EditCLConfig, EditCLTrainingArguments
 from editcl_hf.cli.recipe import DataArguments, ModelArguments, parse_json
 from editcl_hf.cli.train import paper_tokenizer
-from editcl_hf.configuration_editcl import GRADES
 from editcl_hf.imitation.checkpoints import last_whole_checkpoint
-from editcl_hf.readability_editcl import grade
+from editcl_hf.readability_editcl import GRADES, grade
 
 SHARED_ARGUMENTS = """output_dir seed max_steps num_train_epochs learning_rate warmup_steps lr_scheduler_type adam_beta2
 weight_decay gradient_accumulation_steps bf16 use_cpu eval_strategy eval_steps save_strategy save_steps save_total_limit

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from editcl_hf.cli.loading import load_editor
-from editcl_hf.data import load_corpus
+from editcl_hf.data import load_corpus, references
 from editcl_hf.metrics import score
 from editcl_hf.readability_editcl import ari, grade
+from editcl_hf.requests_editcl import edit_distinct
 
 TEXTS = Path(__file__).parent / "texts"
 SOUND = ["length_ratio", "broken_words", "damage", "fluency_gap"]
@@ -26,13 +27,10 @@ class Corpus:
     @classmethod
     def load(cls, editor: Any, args: argparse.Namespace, name: str) -> "Corpus":
         rows = load_corpus(name, args.data_dir / name, args.split).to_list()
-        references = [row.get("references") or [row["target"]] for row in rows]
-        return cls(editor, [row["source"] for row in rows], references, rows[0]["mode"])
+        return cls(editor, [row["source"] for row in rows], list(map(references, rows)), rows[0]["mode"])
 
     def edit(self, **options: Any) -> list[str]:
-        distinct = list(dict.fromkeys(self.sources))
-        results = dict(zip(distinct, self.editor(distinct, mode=self.mode, **options), strict=True))
-        return [results[source]["edited_text"] for source in self.sources]
+        return [result["edited_text"] for result in edit_distinct(self.editor, self.sources, mode=self.mode, **options)]
 
     def score(self, outputs: list[str], metrics: Sequence[str]) -> dict[str, float]:
         scores = score(self.sources, outputs, self.references, metrics)

@@ -1,8 +1,9 @@
 """Train and score the rows of one of the paper's tables, and write the table. Run it again to resume.
 
-python training/run_table.py training/tables/table4.yaml --data_dir data --output_dir runs/table4 --seeds 1 2 3
+python training/run_table.py training/tables/table4.yaml --data_dir data --output_dir runs/msr --seeds 1 2 3
 
-Any other flag is one of `editcl train`, and holds for every row. A row's own settings come after it.
+Any other flag is one of `editcl train`, and holds for every row. A row's own settings come after it. Tables that are
+given one --output_dir share the rows that they have in common.
 """
 
 import argparse
@@ -12,61 +13,44 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import autoregressive
-from transformers import pipeline
+from table_rows import Experiment, read_table
 
-from editcl_hf.cli.recipe import as_flags, parse_stages, read_recipe
-from editcl_hf.cli.train import RESULTS, suit_varying_shapes, train
-from editcl_hf.data import add_grades, load_data
+from editcl_hf.cli.recipe import read_recipe
+from editcl_hf.cli.train import suit_varying_shapes
+from editcl_hf.data import references
 from editcl_hf.metrics import METRICS, paired_bootstrap, score
-from editcl_hf.requests_editcl import input_of
 
-OUTPUTS = "outputs.json"
-
-
-def row_folder(root: Path, seed: int, name: str) -> Path:
-    return root / f"seed-{seed}" / name.lower().replace(" ", "-")
+Runs = dict[str, dict[int, dict[str, Any]]]  # Each row's findings under each seed.
+DIGITS = {"pcc": 2, "length_ratio": 2, "correlation": 2, "actions": 2, "updates": 0}
 
 
-def row_arguments(table: dict, recipe: dict, name: str, seed: int, root: Path, flags: Sequence[str]) -> Any:
-    """A row that comes `after` another is the recipe's last stage. Under a one-stage recipe it starts afresh."""
-    own, stages = dict(table["rows"][name]), recipe.get("stages", [{}])
-    after = own.pop("after", None)
-    own.pop("autoregressive", None)
-    if after and len(stages) > 1:
-        own["model_name_or_path"] = str(row_folder(root, seed, after))
-    own |= {"seed": seed, "output_dir": str(row_folder(root, seed, name)), "resume_from_checkpoint": "last"}
-    shared = {key: value for key, value in recipe.items() if key != "stages"} | stages[-1 if after else 0]
-    return next(parse_stages([*as_flags(shared), *flags, *as_flags(own)]))
+def score_runs(table: dict, runs: Runs, rows: list[dict[str, Any]], lower: bool = False) -> Runs:
+    """The runs after two that need no model, with their scores, and their gaps to the last over the same seeds."""
 
+    def cased(texts: Sequence[str]) -> list[str]:
+        return [text.lower() if lower else text for text in texts]
 
-def run_row(arguments: Any, rows: list[dict[str, Any]], is_autoregressive: bool) -> None:
-    args = arguments[2]
-    folder = Path(args.output_dir)
-    if not (folder / RESULTS).exists():
-        (autoregressive.train if is_autoregressive else train)(*arguments)
-    state = json.loads((folder / "trainer_state.json").read_text())
-    found: dict[str, Any] = {"updates": state["best_global_step"] or state["global_step"], "actions": None}
-    if is_autoregressive:
-        found["outputs"] = autoregressive.rewrite(str(folder), rows, args.device)
-    else:
-        editor = pipeline("text-editing", model=str(folder), device=args.device)
-        inputs = [input_of(row, editor.model.config) for row in rows]
-        distinct = {repr(item): item for item in inputs}
-        edited = dict(zip(distinct, editor(list(distinct.values()), batch_size=64), strict=True))
-        results = [edited[repr(item)] for item in inputs]
-        found["outputs"] = [result["edited_text"] for result in results]
-        found["actions"] = statistics.mean(result["iterations"] for result in results)
-    (folder / f"{OUTPUTS}.part").write_text(json.dumps(found))
-    (folder / f"{OUTPUTS}.part").replace(folder / OUTPUTS)
-
-
-def describe(table: dict, runs: dict[str, list[dict]], rows: list[dict[str, Any]]) -> Iterator[str]:
-    """The table as Markdown: the mean over seeds, and its standard deviation where there are several."""
-    sources, references = [row["source"] for row in rows], [row.get("references") or [row["target"]] for row in rows]
+    sources, wanted = cased([row["source"] for row in rows]), [cased(references(row)) for row in rows]
     shortened = [" ".join(words[: round(0.8 * len(words))]) for words in map(str.split, sources)]
-    systems = {"Copy the input": [{"outputs": sources}], "First 80% of words": [{"outputs": shortened}]} | runs
-    last, main = list(systems)[-1], table["metrics"][0]
+    last, main = list(runs.values())[-1], table["metrics"][0]
+    plain = {"Copy the input": sources, "First 80% of words": shortened}
+    scored: Runs = {}
+    for name, seeds in ({name: {min(last): {"outputs": texts}} for name, texts in plain.items()} | runs).items():
+        common, gap = sorted({*seeds} & {*last}), None
+        if common and seeds is not last:
+            ours, theirs = (cased([text for seed in common for text in of[seed]["outputs"]]) for of in (seeds, last))
+            gap = paired_bootstrap(sources * len(common), ours, theirs, wanted * len(common), [main])[main]
+        scored[name + ", lower-cased" * lower] = {
+            seed: {key: value for key, value in run.items() if key != "outputs"}
+            | score(sources, cased(run["outputs"]), wanted, table["metrics"])
+            | {"gap": gap}
+            for seed, run in seeds.items()
+        }
+    return scored
+
+
+def describe(table: dict, scored: Runs, against: str) -> Iterator[str]:
+    """The table as Markdown: the mean over seeds, and its standard deviation where there are several."""
 
     def cell(values: list[Any], digits: int) -> str:
         if None in values:
@@ -74,16 +58,17 @@ def describe(table: dict, runs: dict[str, list[dict]], rows: list[dict[str, Any]
         spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
         return f"{statistics.mean(values):.{digits}f}{spread}"
 
-    header = ["System", *table["columns"], "updates", "actions", f"{main} less that of {last}"]
+    columns = [*table["columns"], "updates", "actions"]
+    header = ["System", *columns, f"{table['metrics'][0]} less that of {against}"]
     yield from (f"# {table['title']}", "", f"| {' | '.join(header)} |", "|---" * len(header) + "|")
-    for name, seeds in systems.items():
-        scores = [score(sources, run["outputs"], references, table["metrics"]) for run in seeds]
-        cells = [cell([s[key] for s in scores], 2 if key in ("pcc", "length_ratio") else 1) for key in table["columns"]]
-        cells += [cell([run.get(key) for run in seeds], digits) for key, digits in (("updates", 0), ("actions", 2))]
-        gap = paired_bootstrap(sources, seeds[0]["outputs"], systems[last][0]["outputs"], references, [main])[main]
-        cells.append("" if name == last else "{:+.1f} [{:+.1f}, {:+.1f}]".format(*gap))
+    for name, seeds in scored.items():
+        cells = [cell([run.get(key) for run in seeds.values()], DIGITS.get(key, 1)) for key in columns]
+        gap = next(iter(seeds.values()))["gap"]
+        cells.append("" if gap is None else "{:+.1f} [{:+.1f}, {:+.1f}]".format(*gap))
         yield f"| {name} | {' | '.join(cells)} |"
-    yield from ("", "The last column is the first seed's, with a 95% paired bootstrap interval.", "")
+    yield ""
+    yield f"- Scored on the {table['split']} split. The last column has a 95% paired bootstrap interval over sources."
+    yield "- updates: to the lowest dev loss. actions: the mean number of iterations that changed a text."
     yield from (f"- {name}: {METRICS[name].variant}" for name in table["metrics"])
 
 
@@ -92,32 +77,36 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--output_dir", type=Path, required=True)
     parser.add_argument("--recipe", type=Path, help="in place of the table's own")
+    parser.add_argument("--split", choices=["dev", "test"], help="in place of the table's own")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--rows", nargs="+", help="train only these, for example to run several side by side")
     args, flags = parser.parse_known_args(argv)
     suit_varying_shapes()
-    table = read_recipe(str(args.table))
-    recipe = read_recipe(str(args.recipe or args.table.parent / table["recipe"]))
-    if unknown := set(args.rows or ()) - set(table["rows"]):
-        parser.error(f"the table has no row {unknown.pop()!r}: it has {', '.join(table['rows'])}")
+    table = read_table(args.table)
+    table["split"] = args.split or table["split"]
+    if unknown := set(args.rows or ()) - set(table["show"]):
+        parser.error(f"the table has no row {unknown.pop()!r}: it has {', '.join(table['show'])}")
 
-    data_args = row_arguments(table, recipe, next(iter(table["rows"])), 0, args.output_dir, flags)[1]
-    spec = data_args.specs(data_args.dev_data)[0]
-    spec.pop("limit", None)
-    rows = add_grades(load_data(spec, table["split"])).to_list()
-    runs: dict[str, list[dict]] = {}
-    for name, settings in table["rows"].items():
+    experiment = Experiment(table, read_recipe(str(args.recipe or table["recipe"])), args.output_dir, flags)
+    rows = experiment.scored_rows()
+    runs: Runs = {}
+    for name in table["show"]:
         for seed in args.seeds:
-            file = row_folder(args.output_dir, seed, name) / OUTPUTS
-            if not file.exists() and name in (args.rows or [name]):
-                arguments = row_arguments(table, recipe, name, seed, args.output_dir, flags)
-                run_row(arguments, rows, settings.get("autoregressive", False))
-            if file.exists():
-                runs.setdefault(name, []).append(json.loads(file.read_text()))
-    text = "\n".join(describe(table, runs, rows)) + "\n"
-    (args.output_dir / "table.md").write_text(text, encoding="utf-8")
+            if name in (args.rows or [name]):
+                experiment.run(name, seed, rows)
+            if (file := experiment.outputs_file(name, seed)).exists():
+                runs.setdefault(name, {})[seed] = json.loads(file.read_text(encoding="utf-8"))
+    scored = score_runs(table, runs, rows)
+    if table.get("lower_cased_too"):
+        scored |= score_runs(table, runs, rows, lower=True)
+    text = "\n".join(describe(table, scored, list(runs)[-1])) + "\n"
+    (args.output_dir / f"{args.table.stem}.md").write_text(text, encoding="utf-8")
+    (args.output_dir / f"{args.table.stem}.json").write_text(json.dumps(scored), encoding="utf-8")
     print(text)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (ValueError, OSError) as error:
+        raise SystemExit(f"run_table.py: {error}") from None

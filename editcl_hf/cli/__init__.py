@@ -11,6 +11,7 @@ VERBS = {
     "train": "train or fine-tune a model on pairs of texts",
     "evaluate": "score a model, or a file of outputs",
     "tune": "fit a model's decoding settings to a dev set",
+    "export": "write a model for ONNX Runtime",
 }
 
 

@@ -44,7 +44,7 @@ def main(argv: Sequence[str]) -> None:
         else:
             entries = read_lines(stack.enter_context(open_text(args.input)), args.input)
             total = count_lines(args.input)
-        editor = load_editor(args.model, args.device)
+        editor = load_editor(args.model, args.device, args.backend)
         editor([], **options)  # refuses bad options, even where there is nothing to edit
 
         entries, ahead = tee(entries)

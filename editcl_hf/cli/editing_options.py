@@ -3,6 +3,8 @@
 import argparse
 from typing import Any, NoReturn
 
+from ..backends_editcl import BACKENDS
+
 
 class Parser(argparse.ArgumentParser):
     """Reports a bad option as every other mistake is reported: in one line."""
@@ -20,6 +22,7 @@ def add_editing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     group.add_argument("--max-iterations", type=int, metavar="N", help="the most rounds of editing for a sentence")
     group.add_argument("--batch-size", type=int, metavar="N", help="sentences edited at once")
     group.add_argument("--device", metavar="D", help="cpu, cuda, cuda:1, mps, ...")
+    group.add_argument("--backend", choices=BACKENDS, help="default: torch; auto takes the fastest that is installed")
     return group
 
 

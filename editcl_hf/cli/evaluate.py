@@ -8,11 +8,13 @@ from contextlib import nullcontext
 from typing import Any
 
 from .. import data
+from ..data.schema import references
 from ..data.tables import Row, read_table
 from ..data.text_files import read_lines
 from ..metrics import METRICS, bootstrap
 from ..metrics.scoring import check_metrics
 from ..readability_editcl import grade
+from ..requests_editcl import edit_distinct
 from .editing_options import Parser, add_editing_options, editing_options
 from .loading import load_editor
 from .output import open_output
@@ -29,7 +31,7 @@ COMMON_METRICS = ["length_ratio", "copy_rate", "broken_words", "damage"]
 
 COLUMN_OPTIONS = ("source_column", "target_column", "reference_columns", "draft_column", "control_columns")
 DATA_OPTIONS = (*COLUMN_OPTIONS, "target_file", "draft_file")
-MODEL_OPTIONS = ("model", "ratio", "grade", "max_iterations", "batch_size", "device", "save_outputs")
+MODEL_OPTIONS = ("model", "ratio", "grade", "max_iterations", "batch_size", "device", "backend", "save_outputs")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -89,10 +91,6 @@ def load_rows(args: argparse.Namespace) -> list[Row]:
     return data.load_data(spec, args.split).to_list()
 
 
-def references(row: Row) -> list[str]:
-    return row.get("references") or [row["target"]]
-
-
 def choose_metrics(rows: list[Row], args: argparse.Namespace) -> list[str]:
     if args.metrics:
         names = args.metrics
@@ -123,12 +121,12 @@ def model_input(row: Row, args: argparse.Namespace) -> Item:
 
 
 def run_model(rows: list[Row], args: argparse.Namespace) -> list[str]:
-    items = [model_input(row, args) for row in rows]
-    distinct = {repr(item): item for item in items}
-    editor = load_editor(args.model, args.device)
-    results = edit_stream(editor, distinct.values(), editing_options(args), len(distinct))
-    outputs = {key: result["edited_text"] for key, result in zip(distinct, results, strict=True)}
-    return [outputs[repr(item)] for item in items]
+    editor = load_editor(args.model, args.device, args.backend)
+    results = edit_distinct(
+        lambda items: edit_stream(editor, items, editing_options(args), len(items)),
+        [model_input(row, args) for row in rows],
+    )
+    return [result["edited_text"] for result in results]
 
 
 def read_outputs(rows: list[Row], args: argparse.Namespace) -> list[str]:

@@ -1,24 +1,29 @@
-"""The pipeline for a model and a device named on the command line."""
+"""A model named on the command line: its pipeline, and a copy of it to change."""
 
 import os
 import re
+import shutil
+from pathlib import Path
 from typing import Any
 
 import editcl_hf
 
+from ..storage_editcl import save_code
 
-def load_editor(model: str | None, device: str | None) -> Any:
+
+def load_editor(model: str | None, device: str | None, backend: str | None = None) -> Any:
     """The text-editing pipeline for a folder or a Hub id. None is the bundled model, or the best device there is."""
     import transformers
     from safetensors import SafetensorError
 
     model = os.path.expanduser(editcl_hf.DEFAULT_MODEL if model is None else model)
     check_model(model)
+    device = device or ("cpu" if backend == "onnx" else None)
     place = None if device is None else check_device(device)
     bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.disable_progress_bar()
     try:
-        return transformers.pipeline("text-editing", model=model, device=place)
+        return transformers.pipeline("text-editing", model=model, device=place, backend=backend or "torch")
     except (OSError, ValueError, SafetensorError) as error:
         raise OSError(f"{model}: the model could not be loaded: {first_line(error)}") from error
     finally:
@@ -40,6 +45,26 @@ def check_model(model: str) -> None:
         raise OSError(f"{model}: found no EditCL model here or on the Hub: {first_line(error)}") from error
     if (kind := config.get("model_type")) != "editcl":
         raise ValueError(f"{model} holds no EditCL model: its model_type is {kind!r}")
+
+
+def check_destination(model: str | None, output: str | None) -> Path:
+    """The folder that a verb writes into: a new one, or the model's own."""
+    folder = Path(output or model or "").expanduser()
+    if not output and not (model and folder.is_dir()):
+        raise ValueError("--output is needed, unless --model is a folder of your own to change")
+    if output and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ValueError(f"--output {output} is not empty")
+    return folder
+
+
+def copy_model(editor: Any, model: str | None, folder: Path) -> None:
+    """A folder's files are copied as they are, so weights that are int8 on disk stay so."""
+    original = Path(model or editcl_hf.DEFAULT_MODEL).expanduser()
+    if original.is_dir():
+        shutil.copytree(original, folder, ignore=shutil.ignore_patterns("checkpoint-*", ".*"), dirs_exist_ok=True)
+        save_code(folder)
+    else:
+        editor.save_pretrained(folder)
 
 
 def check_device(device: str) -> str:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import yaml
 from transformers import HfArgumentParser
@@ -15,6 +15,7 @@ from ..data import add_grades, load_data, mix_corpora
 from ..data.corpora import CORPORA
 from ..data.text_files import open_text
 from ..imitation.arguments import EditCLTrainingArguments, option
+from .editing_options import Parser
 
 
 @dataclass
@@ -78,9 +79,8 @@ def parse_json(text: str | None, what: str) -> dict[str, Any]:
     return value
 
 
-class _Parser(HfArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message} (see {self.prog} --help)")
+class _Parser(Parser, HfArgumentParser):
+    pass
 
 
 def read_recipe(path: str) -> dict[str, Any]:

@@ -4,20 +4,18 @@ import argparse
 import dataclasses
 import json
 import random
-import shutil
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
-from .. import DEFAULT_MODEL
+from ..data.schema import references
 from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import GRID, Limit, Settings, fit
-from ..storage_editcl import save_code
+from ..requests_editcl import edit_distinct
 from .editing_options import Parser
-from .evaluate import add_data_options, choose_metrics, load_rows, model_input, references
-from .loading import load_editor
+from .evaluate import add_data_options, choose_metrics, load_rows, model_input
+from .loading import check_destination, copy_model, load_editor
 from .output import open_output
 
 SOUND = ["broken_words<=1", "damage<=0.5", "fluency_gap<=0.10"]
@@ -42,10 +40,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.set_defaults(grade=None, fluency=False)
     args = parser.parse_args(argv)
     args.metrics = args.metric and check_metrics([args.metric])
-    if not args.output and not (args.model and Path(args.model).is_dir()):
-        parser.error("--output is needed, unless --model is a folder of your own to change")
-    if args.output and Path(args.output).exists() and any(Path(args.output).iterdir()):
-        parser.error(f"--output {args.output} is not empty")
+    args.folder = check_destination(args.model, args.output)
     if args.sources < 1:
         parser.error("--sources must be 1 or more")
     return args
@@ -81,7 +76,6 @@ def main(argv: Sequence[str]) -> None:
 
 def make_scorer(editor: Any, rows: list[dict[str, Any]], args: argparse.Namespace) -> Any:
     items = [model_input(row, args) for row in rows]
-    distinct = {repr(item): item for item in items}
     inputs, wanted = [row.get("draft") or row["source"] for row in rows], list(map(references, rows))
     encode, memories = editor.model.encode, {}
 
@@ -96,8 +90,7 @@ def make_scorer(editor: Any, rows: list[dict[str, Any]], args: argparse.Namespac
         config = editor.model.config
         saved = config.decoding or {}
         config.decoding = saved | {args.mode: saved.get(args.mode, {}) | settings}
-        results = dict(zip(distinct, editor(list(distinct.values())), strict=True))
-        outputs = [results[repr(item)]["edited_text"] for item in items]
+        outputs = [result["edited_text"] for result in edit_distinct(editor, items)]
         return lambda metric: score(inputs, outputs, wanted, [metric])[metric]
 
     editor.model.encode = encode_once
@@ -105,13 +98,9 @@ def make_scorer(editor: Any, rows: list[dict[str, Any]], args: argparse.Namespac
 
 
 def save(editor: Any, args: argparse.Namespace, mode: str, settings: Settings) -> None:
-    """Only config.json changes, so weights that are int8 on disk stay so."""
-    folder, original = Path(args.output or args.model).expanduser(), Path(args.model or DEFAULT_MODEL).expanduser()
-    if args.output and original.is_dir():
-        shutil.copytree(original, folder, ignore=shutil.ignore_patterns("checkpoint-*", ".*"), dirs_exist_ok=True)
-        save_code(folder)
-    elif args.output:
-        editor.save_pretrained(folder)
+    folder = args.folder
+    if args.output:
+        copy_model(editor, args.model, folder)
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     saved = config["decoding"] or {}
     config["decoding"] = saved | {mode: saved.get(mode, {}) | settings}

@@ -12,6 +12,7 @@ _MODULES = {
     "load_pairs": "pairs",
     "mix_corpora": "mixing",
     "normalize_punctuation": "preparation",
+    "references": "schema",
     "train_bpe": "bpe",
 }
 __all__ = list(_MODULES)

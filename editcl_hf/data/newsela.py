@@ -11,8 +11,9 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from ..readability_editcl import GRADES
 from .alignment import align_sentences, merge_links, read_sentences
-from .schema import GRADES, Row, fold
+from .schema import Row, fold
 from .splits import find_split
 from .tables import read_table
 from .text_files import open_text, read_aligned, read_lines

@@ -12,7 +12,8 @@ from typing import Any
 import datasets
 from datasets import Dataset
 
-from .schema import FEATURES, GRADES, Row, to_dataset
+from ..readability_editcl import GRADES
+from .schema import FEATURES, Row, to_dataset
 from .splits import SPLIT_NAMES, MissingSplitError
 from .tables import FORMATS, Table, read_table
 from .text_files import StrPath, read_aligned

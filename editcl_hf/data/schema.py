@@ -11,13 +11,10 @@ from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
-from ..readability_editcl import MAX_GRADE, MIN_GRADE
-
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
-GRADES = range(MIN_GRADE, MAX_GRADE + 1)
 FEATURES = {
     "source": Value("string"),
     "target": Value("string"),
@@ -52,6 +49,10 @@ def take(dataset: Dataset, indices: list[int]) -> Dataset:
 def column(dataset: Dataset, name: str) -> list[Any]:
     """A column as a list, all None where the dataset lacks it."""
     return dataset.select_columns(name).to_dict()[name] if name in dataset.column_names else [None] * len(dataset)
+
+
+def references(row: Row) -> list[str]:
+    return row.get("references") or [row["target"]]
 
 
 def complete_pairs(rows: Iterable[Row], origin: object) -> list[Row]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..configuration_editcl import GRADES, EditCLConfig
+from ..configuration_editcl import EditCLConfig
+from ..readability_editcl import GRADES
 from ..words_editcl import count_scripts
 from .collator import EditCLCollator
 from .curriculum import Difficulty

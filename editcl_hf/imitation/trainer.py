@@ -14,9 +14,10 @@ from transformers import AutoTokenizer, EarlyStoppingCallback, EvalPrediction, T
 from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
 from transformers.training_args import ParallelMode
 
+from ..data import schema
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
 from ..pipeline_editcl import TextEditingPipeline
-from ..requests_editcl import input_of
+from ..requests_editcl import edit_distinct, input_of
 from .arguments import EditCLTrainingArguments, preset_roll_in
 from .checkpoints import last_whole_checkpoint, refuse_used_folder
 from .collator import EditCLCollator, RollInPolicy
@@ -245,11 +246,11 @@ class EditCLTrainer(Trainer):
         metrics = self._dev_losses(dataloader, rows) if has_targets else {}
         outputs = references = None
         if description == "Prediction" or not self.args.prediction_loss_only:
-            results = self._edit(rows)
+            results = edit_distinct(self._edit, [input_of(row, self.model.config) for row in rows])
             outputs = [result["edited_text"] for result in results]
             metrics["copy_rate"] = float(np.mean([not result["edits"] for result in results]))
             metrics["iterations"] = float(np.mean([result["iterations"] for result in results]))
-            references = [row.get("references") or [row["target"]] for row in rows] if has_targets else None
+            references = list(map(schema.references, rows)) if has_targets else None
             if self.compute_metrics is not None and has_targets:
                 metrics |= self.compute_metrics(EvalPrediction(outputs, references, [row["source"] for row in rows]))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in denumpify_detensorize(metrics).items()}
@@ -273,15 +274,15 @@ class EditCLTrainer(Trainer):
         losses = {f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)}
         return {"loss": float(np.dot(means, config.loss_weights)), **losses}
 
-    def _edit(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-        """Each distinct input is edited once, by one process."""
-        inputs = [input_of(row, self.model.config) for row in rows]
-        distinct = list({repr(item): item for item in inputs}.items())[self.args.process_index :: self.args.world_size]
+    def _edit(self, inputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Each input is edited by one process."""
+        args = self.args
         model = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
-        editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=self.args.device)
-        mine = editor([item for _, item in distinct], batch_size=self.args.per_device_eval_batch_size, progress=False)
-        results = dict(gather_object([(key, result) for (key, _), result in zip(distinct, mine, strict=True)]))
-        return [results[repr(item)] for item in inputs]
+        editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=args.device)
+        mine = range(args.process_index, len(inputs), args.world_size)
+        results = editor([inputs[i] for i in mine], batch_size=args.per_device_eval_batch_size, progress=False)
+        gathered = dict(gather_object(list(zip(mine, results, strict=True))))
+        return [gathered[i] for i in range(len(inputs))]
 
 
 def _freeze(model: Any, layers: int) -> None:

@@ -39,7 +39,7 @@ class FakeEditor:
 def fake_editor(monkeypatch):
     editor = FakeEditor()
     for verb in ("edit", "evaluate"):
-        monkeypatch.setattr(f"editcl_hf.cli.{verb}.load_editor", lambda model, device: editor)
+        monkeypatch.setattr(f"editcl_hf.cli.{verb}.load_editor", lambda model, device, backend: editor)
     return editor
 
 

@@ -1,0 +1,6 @@
+title: "Table 5: ROUGE-L on MSR, cased and lower-cased"
+like: table4.yaml
+columns: [rouge_l_paper_precision, rouge_l_paper_recall, rouge_l_paper, length_ratio]
+metrics: [rouge_l_paper, length_ratio]
+show: [EditCL]
+lower_cased_too: true

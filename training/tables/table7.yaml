@@ -1,0 +1,3 @@
+title: "Table 7: controllable simplification on Newsela's dev set"
+like: table3.yaml
+split: dev
