@@ -59,6 +59,8 @@ class _Sessions:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
         options.enable_mem_pattern = False  # It plans for shapes that repeat.
+        # Its threads stay awake within a graph, where products come a millisecond apart, and sleep once it ends.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "3000")
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self.sessions = {}
         for name in GRAPHS:

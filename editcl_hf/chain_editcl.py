@@ -52,17 +52,17 @@ def best_paths(edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     """
     batch, slots = edges.shape[:2]
     arriving = edges.transpose(1, 2).contiguous()
-    best, pointers = [edges[:, :1]], [torch.zeros_like(edges[:, :1], dtype=torch.long)]
-    for _ in range(slots - 2):
-        values, indices = (best[-1] + arriving).max(2)
-        best.append(values.unsqueeze(1))
-        pointers.append(indices.unsqueeze(1))
+    best = edges.new_empty(slots - 1, batch, slots)
+    pointers = torch.zeros_like(best, dtype=torch.long)
+    best[0] = edges[:, 0]
+    for before, scores, sources in zip(best[:-1, :, None], best[1:], pointers[1:], strict=True):
+        torch.max(before + arriving, 2, out=(scores, sources))
     at = ends[:, None, None].expand(batch, slots - 1, 1)
     # A place is a path's length and its last slot, as one number. Each round doubles how far `back` jumps.
     lengths = torch.arange(slots - 1, device=edges.device)[:, None]
-    back = (torch.cat(pointers, 1) + (lengths - 1).clamp(min=0) * slots).flatten(1)
+    back = (pointers.transpose(0, 1) + (lengths - 1).clamp(min=0) * slots).flatten(1)
     places = at + lengths * slots
     while places.shape[2] < slots:
         places = torch.cat([places, back.gather(1, places.flatten(1)).view_as(places)], 2)
         back = back.gather(1, back)
-    return places[..., :slots] % slots, torch.cat(best, 1).gather(2, at)[..., 0]
+    return places[..., :slots] % slots, best.transpose(0, 1).gather(2, at)[..., 0]

@@ -23,7 +23,8 @@ from .readability_editcl import ari_of_counts
 from .state_editcl import PAD, State, fingerprints
 from .vocabulary_editcl import Kind, Trait
 
-UNLIKELY_BRIDGE = -4.5  # A bridge whose log-probability is below this is not worth filling.
+# A bridge is not worth filling if its log-probability is below the first, or with the insertion bias below the second.
+UNLIKELY_BRIDGE, UNLIKELY_BIASED_BRIDGE = -4.5, -1.7
 RATIO_SLACK = 0.03  # This close to an asked ratio, only the model's score counts.
 RATIO_PENALTY = 150.0
 GRADE_SLACK = 0.5
@@ -118,14 +119,15 @@ def _bridges(
     model: Any, memory: Memory, reading: Reading, joins: Tensor, barred: Tensor, settings: Decoding
 ) -> Bridges:
     """The insertions that beat joining. One that could not, however sure its words, is never filled."""
-    gaps = ((reading.marginals > UNLIKELY_BRIDGE) & ~barred).nonzero()
+    unlikely = max(UNLIKELY_BRIDGE, UNLIKELY_BIASED_BRIDGE - settings.insertion_bias)
+    gaps = ((reading.marginals > unlikely) & ~barred).nonzero()
     at = gaps.unbind(1)
     counts = reading.counts[at][:, 1:]
     # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
     shares = counts.log_softmax(1)
     scores = reading.transitions[at][:, None] + counts + settings.insertion_bias
     floors = torch.maximum(math.log(max(settings.min_confidence, 1e-9)) - shares, joins[at][:, None] - scores)
-    found = ((reading.marginals[at][:, None] + counts > UNLIKELY_BRIDGE) & (floors <= 0)).nonzero(as_tuple=True)
+    found = ((reading.marginals[at][:, None] + counts > unlikely) & (floors <= 0)).nonzero(as_tuple=True)
     gaps, floors = gaps[found[0]], floors[found]
     tokens, log_probs = fill_gaps(model, reading.hidden, reading.embedded, memory, gaps, found[1] + 1, floors)
     return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
@@ -186,15 +188,17 @@ def _penalties(sizes: Tensor, goals: Goals, settings: Decoding) -> Tensor:
     """How far each candidate is from the wanted length and grade, in nats."""
     characters, words, stops, pauses = sizes.unbind(2)
     original = goals.characters[:, None].clamp(min=1)
-    missed = RATIO_PENALTY * ((characters / original - goals.ratio[:, None]).abs() - RATIO_SLACK).clamp(min=0)
     # The mode's own ratio is only a nudge, and counts characters so that a short text feels it little.
     usual = torch.zeros_like(characters)
     if settings.usual_ratio is not None:
-        usual = settings.ratio_weight * (characters - settings.usual_ratio * original).abs() / 100
-    words = words.clamp(min=1)
-    ari = ari_of_counts(characters - words - stops - pauses, words, stops.clamp(min=1))
+        usual = settings.ratio_weight / 100 * (characters - settings.usual_ratio * original).abs()
+    aimless = goals.ratio.isnan() & goals.grade.isnan()
+    if aimless.all():
+        return usual
+    missed = RATIO_PENALTY * ((characters / original - goals.ratio[:, None]).abs() - RATIO_SLACK).clamp(min=0)
+    ari = ari_of_counts(characters - words - stops - pauses, words.clamp(min=1), stops.clamp(min=1))
     harder = settings.grade_weight * ((ari - goals.grade[:, None]).abs() - GRADE_SLACK).clamp(min=0)
-    return usual.where(missed.isnan() & harder.isnan(), missed.nan_to_num() + harder.nan_to_num())
+    return usual.where(aimless[:, None], missed.nan_to_num() + harder.nan_to_num())
 
 
 def _clash(left: Tensor, right: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import io
 import json
 import warnings
 from collections.abc import Callable
@@ -76,56 +75,46 @@ def export_graphs(model: Any, folder: Path, precision: str) -> None:
     manifest = {"fingerprint": fingerprint(model), "precision": precision}
     if model.training or (model.device.type, model.dtype) != ("cpu", torch.float32):
         model = copy.deepcopy(model).to("cpu", torch.float32).eval()
-    table, prior = model.output_table()
-    table = table.detach().T.contiguous()
-    functions = {
-        "encoder": model.run_encoder,
-        "decoder": model.run_decoder,
-        "vocabulary": lambda query: query @ table if prior is None else query @ table + prior,
-    }
+
+    def vocabulary(query: Tensor) -> Tensor:
+        return query @ table if prior is None else query @ table + prior
+
+    functions = {"encoder": model.run_encoder, "decoder": model.run_decoder, "vocabulary": vocabulary}
     traced, other = sample_inputs(model, 2, 9, 7), sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
     folder.mkdir(parents=True, exist_ok=True)
     for name, (inputs, outputs) in GRAPHS.items():
-        data = _trace(_Part(model, functions[name]).eval(), traced[name], inputs, outputs)
-        graph = onnx.load_from_string(data)
-        _lift_constants(graph.graph)
+        if name == "vocabulary":  # Made last, since each graph's export holds several copies of its weights.
+            table, prior = model.output_table()
+            table = table.detach().T
+        file = folder / f"{name}.onnx"
+        _trace(_Part(model, functions[name]).eval(), traced[name], inputs, outputs, file)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         options.add_session_config_entry("session.disable_prepacking", "1")
         feed = {key: tensor.numpy() for key, tensor in zip(inputs, other[name], strict=True)}
-        found = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"]).run(None, feed)[-1]
-        del data
+        found = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"]).run(None, feed)[-1]
         expected = functions[name](*other[name])
         if not torch.allclose(torch.from_numpy(found), expected[-1] if name == "encoder" else expected, 1e-2, 1e-2):
             raise ValueError(f"this model's {name} gives other results in ONNX than in PyTorch: use the torch back end")
         if precision == "int8":
+            graph = onnx.load(file)
             quantize(onnx, graph)
-        onnx.save(graph, folder / f"{name}.onnx")
+            onnx.save(graph, file)
+            del graph
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
-def _trace(part: nn.Module, example: tuple[Tensor, ...], inputs: dict, outputs: dict) -> bytes:
-    """The tracing exporter takes a tenth of the time of `torch.export`, and the first edit waits for it."""
-    buffer: Any = io.BytesIO()
+def _trace(part: nn.Module, example: tuple[Tensor, ...], inputs: dict, outputs: dict, file: Path) -> None:
+    """By tracing, which takes seconds and needs no further package. The first edit waits for it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They say that a trace may not generalise, which the caller checks.
         torch.onnx.export(
             part,
             example,
-            buffer,
+            file,
             input_names=list(inputs),
             output_names=list(outputs),
             dynamic_axes=inputs | outputs,
             opset_version=18,
             dynamo=False,
         )
-    return buffer.getvalue()
-
-
-def _lift_constants(graph: Any) -> None:
-    """Make initializers of the matrices that the trace wrote as nodes."""
-    for node in list(graph.node):
-        if node.op_type == "Constant" and len(node.attribute[0].t.dims) == 2:
-            graph.initializer.append(node.attribute[0].t)
-            graph.initializer[-1].name = node.output[0]
-            graph.node.remove(node)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from .state_editcl import State
-from .vocabulary_editcl import Kind, Slot, Trait, mark_kind
+from .vocabulary_editcl import Kind, Slot, Trait, integers, mark_kind
 from .words_editcl import Word, is_mark, is_negation
 
 _SUBORDINATORS = frozenset(
@@ -48,7 +48,7 @@ class Guards(NamedTuple):
     def stack(cls, rows: Sequence[list[list[int]]], device: torch.device) -> "Guards":
         width = max(map(len, rows))
         padded = [row + [[i, i, 0, 0, Kind.SPECIAL] for i in range(len(row), width)] for row in rows]
-        return cls(*torch.tensor(padded, device=device).unbind(2))
+        return cls(*integers(padded).to(device).unbind(2))
 
     def select(self, rows: Tensor) -> "Guards":
         return Guards(*(field[rows] for field in self))

@@ -1,5 +1,6 @@
 """The bidirectional Transformer stack: the decoder of both presets, and the paper's encoder."""
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -91,7 +92,12 @@ class EditCLStack(nn.Module):
 
 
 def sinusoids(length: int, like: Tensor) -> Tensor:
-    half = like.shape[-1] // 2
-    rates = 1000.0 ** (-torch.arange(half, device=like.device) / half)
-    angles = torch.arange(length, device=like.device)[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], 1).to(like.dtype)
+    return _sinusoids(1 << length.bit_length(), like.shape[-1], like.device, like.dtype)[:length]
+
+
+@functools.lru_cache(maxsize=32)
+def _sinusoids(length: int, size: int, device: torch.device, dtype: torch.dtype) -> Tensor:
+    with torch.inference_mode(False):  # Training may use the same table later.
+        rates = 1000.0 ** (-torch.arange(size // 2, device=device) / (size // 2))
+        angles = torch.arange(length, device=device)[:, None] * rates
+        return torch.cat([angles.sin(), angles.cos()], 1).to(dtype)

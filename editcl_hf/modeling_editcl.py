@@ -134,9 +134,15 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """As for any Transformers model. Weights that were saved as int8 come back as floats, fit to train."""
         try:
-            return super().from_pretrained(*args, **load_int8(cls.config_class, pretrained_model_name_or_path, kwargs))
+            loaded = super().from_pretrained(
+                *args, **load_int8(cls.config_class, pretrained_model_name_or_path, kwargs)
+            )
         except SafetensorError as error:
             raise OSError(f"the weights in {pretrained_model_name_or_path} are cut off or damaged: {error}") from None
+        if pretrained_model_name_or_path is not None:
+            model = loaded[0] if isinstance(loaded, tuple) else loaded
+            model.name_or_path = model.config.name_or_path = str(pretrained_model_name_or_path)
+        return loaded
 
     def save_pretrained(self, save_directory: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:
         """As for any Transformers model, with the inference code beside it. `int8` makes it a quarter of the size."""

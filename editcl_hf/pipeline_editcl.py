@@ -163,11 +163,10 @@ class TextEditingPipeline(Pipeline):
         """The arguments of `generate`."""
         decoding, device = batch[0].request.decoding, self.model.device
         controls = [self._grades(segment) | segment.request.controls for segment in batch]
-        drafted = any(segment.request.draft is not None for segment in batch)
         guards = [guard_rows(segment.words, segment.slots, segment.protect, decoding.guards) for segment in batch]
         return self.vocabulary.encoder_inputs([segment.source for segment in batch]) | {
             "control_ids": pad([self.model.config.control_ids(values) for values in controls], -1),
-            "draft": State.from_slots([segment.slots for segment in batch]).to(device) if drafted else None,
+            "draft": State.from_slots([segment.slots for segment in batch]).to(device),
             "rules": Guards.stack(guards, device),
             "ratio": [segment.request.ratio for segment in batch],
             "grade": [segment.request.grade for segment in batch],
@@ -175,6 +174,8 @@ class TextEditingPipeline(Pipeline):
         }
 
     def _ensure_tensor_on_device(self, inputs: Any, device: Any) -> Any:
+        if self.device.type == "cpu":
+            return inputs
         if isinstance(inputs, tuple) and hasattr(inputs, "_fields"):
             return type(inputs)(*(self._ensure_tensor_on_device(field, device) for field in inputs))
         return super()._ensure_tensor_on_device(inputs, device)

@@ -3,6 +3,7 @@
 ONNX Runtime's own dynamic quantisation takes one scale for a whole batch. Here each token has its own.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,15 @@ SMALLEST_MATRIX = 1024  # weights
 
 def quantize(onnx: Any, model: Any) -> None:
     """Rewrite `model`, a `ModelProto`, in place. `onnx` is the package."""
-    graph, nodes = model.graph, []
+    graph = model.graph
+    nodes: list[Any] = []
     weights = {tensor.name: tensor for tensor in graph.initializer}
-    never_negative = {node.output[0] for node in graph.node if node.op_type == "Relu"}
+    written = dict(weights)  # The exporter writes some weights as nodes.
+    for node in graph.node:
+        if node.op_type == "Constant" and len(node.attribute[0].t.dims) == 2:
+            written[node.output[0]] = node.attribute[0].t
+    before_relu = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Relu"}
+    unscaled: dict[str, tuple[str, str]] = {}  # Each int8 product before its rows' scales, and those scales.
     activations: dict[str, tuple[str, str, str]] = {}
 
     def constant(name: str, value: Any, dtype: Any) -> str:
@@ -31,16 +38,21 @@ def quantize(onnx: Any, model: Any) -> None:
 
     def quantize_rows(name: str) -> tuple[str, str, str]:
         """The bytes, their zero point and each row's scale."""
-        zero, levels = (0, 255) if name in never_negative else (128, 127)
-        top = add("ReduceMax", add("Abs", name) if zero else name, last_axis)
-        scale = add("Div", add("Max", top, tiny), constant(f"int8.levels{levels}", levels, np.float32))
+        zero, levels, owed = 128, 127, None
+        if name in before_relu:
+            # With a zero point of 0, rounding is the ReLU. The scales of the product before it can wait too.
+            zero, levels = 0, 255
+            name, owed = unscaled.get(before_relu[name], (before_relu[name], None))
+        top = add("Max", add("ReduceMax", add("Abs", name) if zero else name, last_axis), tiny)
+        scale = add("Div", top, constant(f"int8.levels{levels}", levels, np.float32))
         point = constant(f"int8.zero{zero}", zero, np.uint8)
-        return add("QuantizeLinear", add("Mul", name, add("Reciprocal", scale)), one, point), point, scale
+        rows = add("QuantizeLinear", add("Mul", name, add("Reciprocal", scale)), one, point)
+        return rows, point, add("Mul", scale, owed) if owed else scale
 
     one, tiny = constant("int8.one", 1, np.float32), constant("int8.tiny", 1e-20, np.float32)
     last_axis = constant("int8.last_axis", [-1], np.int64)
     for node in graph.node:
-        weight = weights.get(node.input[1]) if node.op_type == "MatMul" else None
+        weight = written.get(node.input[1]) if node.op_type == "MatMul" else None
         if weight is None or len(weight.dims) != 2 or np.prod(weight.dims) < SMALLEST_MATRIX:
             nodes.append(node)
             continue
@@ -49,12 +61,24 @@ def quantize(onnx: Any, model: Any) -> None:
         rows, point, scale = activations[node.input[0]]
         matrix = onnx.numpy_helper.to_array(weight)
         steps = np.maximum(np.abs(matrix).max(0), 1e-20) / LARGEST_WEIGHT
-        rounded = constant(f"{weight.name}.int8", np.rint(matrix / steps), np.int8)
-        column_scales = constant(f"{weight.name}.scales", steps, np.float32)
+        rounded = constant(f"{node.input[1]}.int8", np.rint(matrix / steps), np.int8)
+        column_scales = constant(f"{node.input[1]}.scales", steps, np.float32)
         product = add("MatMulIntegerToFloat", rows, rounded, one, column_scales, point, domain="com.microsoft")
-        add("Mul", product, scale, output=node.output[0])
+        unscaled[add("Mul", product, scale, output=node.output[0])] = product, scale
 
-    used = {name for node in nodes for name in node.input}
+    used, needed = {output.name for output in graph.output}, []
+    for node in reversed(nodes):
+        if not used.isdisjoint(node.output):
+            needed.append(node)
+            used.update(_inputs(node))
     kept = [tensor for name, tensor in weights.items() if name in used]
-    graph.CopyFrom(onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
+    graph.CopyFrom(onnx.helper.make_graph(needed[::-1], graph.name, graph.input, graph.output, kept))
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+
+
+def _inputs(node: Any) -> Iterator[str]:
+    """With those that the branches of an `If` take from outside."""
+    yield from node.input
+    for attribute in node.attribute:
+        for inner in attribute.g.node:
+            yield from _inputs(inner)

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .vocabulary_editcl import Slot
+from .vocabulary_editcl import Slot, integers, pad
 
 # The model's own tokens are negative, so they can never collide with a tokenizer's.
 PAD, BOS, EOS, PLACEHOLDER = -1, -2, -3, -4
@@ -31,12 +32,10 @@ class State(NamedTuple):
     def from_slots(cls, rows: Sequence[Sequence[Slot]]) -> "State":
         width = max(map(len, rows)) + 2
         framed = [[(BOS,), *(slot.pieces for slot in row), (EOS,), *[()] * (width - len(row) - 2)] for row in rows]
-        sizes = torch.tensor([[len(pieces) for pieces in row] for row in framed])
-        filled = torch.arange(int(sizes.max())) < sizes[..., None]
-        pieces = torch.full(filled.shape, PAD)
-        pieces[filled] = torch.tensor([piece for row in framed for slot in row for piece in slot])
-        origins = [[0, *(slot.origin for slot in row), *[0] * (width - len(row) - 1)] for row in rows]
-        return cls.of(pieces, torch.tensor(origins))
+        sizes = integers([[len(pieces) for pieces in row] for row in framed]).numpy()
+        pieces = np.full((*sizes.shape, sizes.max()), PAD, dtype=np.int64)
+        pieces[np.arange(sizes.max()) < sizes[..., None]] = [piece for row in framed for slot in row for piece in slot]
+        return cls.of(torch.from_numpy(pieces), pad([[0, *(slot.origin for slot in row)] for row in rows], 0, width))
 
     @classmethod
     def from_source(cls, input_ids: Tensor, word_ids: Tensor) -> "State":

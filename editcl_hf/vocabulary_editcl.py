@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from .words_editcl import CLOSERS, DASHES, OPENERS, PAUSES, STOPS, Word, fold, is_mark, is_negation
@@ -64,10 +65,16 @@ class Vocabulary:
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.tokenizer, self.whole_words, self.ignore_case)
 
+    def _encode(self, text: str) -> list[int]:
+        backend = getattr(self.tokenizer, "backend_tokenizer", None)
+        if backend is None or backend.padding or backend.truncation:
+            return self.tokenizer.encode(text, add_special_tokens=False)
+        return backend.encode(text, add_special_tokens=False).ids  # The same, in a tenth of the time.
+
     def _tokenize(self, word: str, spaced: bool) -> tuple[int, ...]:
         # Tokenised after other text, since SentencePiece would put a space before a mark that stood alone.
         word = word.encode(errors="replace").decode()
-        ids = self.tokenizer.encode(("a " if spaced else "a") + word, add_special_tokens=False)
+        ids = self._encode(("a " if spaced else "a") + word)
         if ids[: len(self._anchor)] != self._anchor:
             return self._tokenize(word, True) if not spaced else (self._unknown,)
         ids = ids[len(self._anchor) :]
@@ -141,5 +148,9 @@ def mark_kind(mark: str, spaced: bool) -> Kind:
 
 def pad(rows: Sequence[Sequence[int]], value: int, width: int | None = None) -> torch.Tensor:
     width = max(map(len, rows), default=0) if width is None else width
-    padded = [[*row, *[value] * (width - len(row))] for row in rows]
-    return torch.tensor(padded, dtype=torch.long).view(len(rows), width)
+    return integers([[*row, *[value] * (width - len(row))] for row in rows]).view(len(rows), width)
+
+
+def integers(nested: Any) -> torch.Tensor:
+    """NumPy reads nested lists several times as fast as `torch.tensor`."""
+    return torch.from_numpy(np.array(nested, dtype=np.int64))
