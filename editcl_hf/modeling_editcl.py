@@ -20,7 +20,7 @@ from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
 from .layers_editcl import EditCLStack, Memory, sinusoids
 from .sparsity_editcl import use_sparse_feed_forward
 from .state_editcl import PAD, PLACEHOLDER, State
-from .storage_editcl import load_int8, save_code, save_int8
+from .storage_editcl import find_adapter, load_int8, save_code, save_int8
 from .vocabulary_editcl import Kind, Trait, Vocabulary
 
 HEADS = ("reposition", "placeholder", "token")
@@ -58,6 +58,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
     base_model_prefix = "editcl"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
+    shortlist_grows = True  # As a user's own loop asks for new tokens. The Trainer counts them all beforehand.
 
     def __init__(self, config: EditCLConfig) -> None:
         super().__init__(config)
@@ -133,6 +134,13 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """As for any Transformers model. Weights that were saved as int8 come back as floats, fit to train."""
+        if found := find_adapter(pretrained_model_name_or_path, kwargs):
+            # Transformers would read the base's weights without asking this class, so not as int8.
+            base, adapter, hub = found
+            own = {name: value for name, value in kwargs.items() if name not in ("adapter_kwargs", "_commit_hash")}
+            model = cls.from_pretrained(base, *args, **own | {"revision": None})
+            model.load_adapter(adapter, adapter_kwargs=hub)
+            return model
         try:
             loaded = super().from_pretrained(
                 *args, **load_int8(cls.config_class, pretrained_model_name_or_path, kwargs)
@@ -272,8 +280,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
 
         rows = gaps[owner, 0]
         copyable = memory.ids[rows] == labels
-        if self.training:
-            # The Trainer has counted these already. In a user's own loop the shortlist grows as it goes.
+        if self.training and self.shortlist_grows:
             fresh = labels[~copyable.any(1), 0]
             self.insertion_counts[fresh] = self.insertion_counts[fresh].clamp(min=1)
         carried = torch.cat(states)

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, find_adapter_config_file, is_peft_available
 
 _SCALE = ".int8_scale"
 _GROUP = 64  # Weights that share a scale. One outlier then costs the precision of these alone.
@@ -51,6 +51,18 @@ def save_int8(model: torch.nn.Module, folder: Any) -> None:
         tensors[name] = tensor
     save_file(tensors, Path(folder) / SAFE_WEIGHTS_NAME, metadata={"format": "pt"})
     _update_config(folder, int8_on_disk=True)
+
+
+def find_adapter(name: Any, arguments: dict[str, Any]) -> tuple[str, str, dict[str, Any]] | None:
+    """If a PEFT adapter is being loaded: its base model, its own name, and the arguments that fetch it."""
+    if name is None or not is_peft_available():
+        return None
+    hub = {key: arguments[key] for key in _HUB_ARGUMENTS if arguments.get(key) is not None}
+    if adapter := (arguments.get("adapter_kwargs") or {}).get("_adapter_model_path"):  # An Auto class found it.
+        return name, adapter, hub
+    if Path(name, CONFIG_NAME).exists() or not (file := find_adapter_config_file(str(name), **hub)):
+        return None
+    return json.loads(Path(file).read_text(encoding="utf-8"))["base_model_name_or_path"], str(name), hub
 
 
 def load_int8(config_class: Any, name: Any, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -68,3 +68,21 @@ def tiny(tokenizer):
 def editor():
     """The bundled model."""
     return pipeline("text-editing", model=DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDITCL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def onnx_editor():
+    """The bundled model in int8."""
+    return pipeline("text-editing", model=DEFAULT_MODEL, backend="onnx", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def varied():
+    return (Path(__file__).parents[1] / "training/texts/varied.txt").read_text(encoding="utf-8").splitlines()

@@ -76,6 +76,19 @@ def test_straight_from_a_tokenizer(editor):
     assert outputs == [editor(text, ratio=0.6)["edited_text"]] != [text]
 
 
+def test_a_settled_text_is_not_read_again(editor, varied):
+    def run(**options):
+        passes = []
+        hook = editor.model.decoder.register_forward_hook(lambda module, inputs, output: passes.append(len(output)))
+        outputs = [result["edited_text"] for result in editor(varied, **options)]
+        hook.remove()
+        return outputs, sum(passes)
+
+    (quick, few), (checked, many) = run(), run(settled_confidence=1)
+    assert quick == checked
+    assert len(varied) <= few < 1.2 * len(varied) < 1.7 * len(varied) < many
+
+
 def test_too_long_an_input_is_refused_not_cut(tiny, tokenizer):
     with pytest.raises(ValueError, match="200 tokens are more than this model's 160"):
         tiny("warm").generate(**tokenizer([" ".join("a" * 200)], return_tensors="pt"))

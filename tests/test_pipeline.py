@@ -31,10 +31,10 @@ texts = st.lists(st.tuples(st.sampled_from(PARTS), st.sampled_from(SPACES)), max
 )
 
 
-@pytest.fixture(scope="module", params=["bundled", "warm", "warm argmax", "paper"])
+@pytest.fixture(scope="module", params=["bundled", "bundled onnx", "warm", "warm argmax", "paper"])
 def anyone(request, tiny, tokenizer):
-    if request.param == "bundled":
-        return request.getfixturevalue("editor")
+    if request.param.startswith("bundled"):
+        return request.getfixturevalue("onnx_editor" if "onnx" in request.param else "editor")
     options = {
         "warm": {"min_confidence": 0, "move_confidence": 0, "insertion_bias": 6},
         "warm argmax": {"search": "argmax", "deletion_bias": -1},

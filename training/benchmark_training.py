@@ -1,4 +1,4 @@
-"""Where a training step's time goes: pairs a second, the oracle's share, and how long the model waits for batches.
+"""Where a training step's time goes: pairs a second, the matrix rate, the oracle, and waiting for batches.
 
 python training/benchmark_training.py training/recipes/default.yaml --data_dir data --max_steps 20
 
@@ -6,6 +6,7 @@ It takes the arguments of `editcl train`, runs a recipe's last stage from a new 
 """
 
 import dataclasses
+import itertools
 import random
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import time
 from typing import Any
 
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
 from editcl_hf import EditCLTrainer
 from editcl_hf.cli.recipe import parse_stages
@@ -46,6 +48,28 @@ def oracle_seconds_per_pair(trainer: EditCLTrainer) -> float:
     return (time.perf_counter() - start) / len(pairs)
 
 
+def operations_per_pair(trainer: EditCLTrainer) -> float:
+    """In the dense matrix products of a forward and a backward pass. Skipped zeros are not counted."""
+    batches, _ = trainer.get_batch_samples(
+        itertools.cycle(trainer.get_train_dataloader()), WARM_UP, trainer.args.device
+    )
+    with FlopCounterMode(display=False) as counter:
+        for batch in batches:
+            trainer.model.train()(**trainer._prepare_inputs(batch)).loss.backward()
+    return counter.get_total_flops() / sum(len(batch["reposition_states"]) for batch in batches)
+
+
+def matrix_rate(args: Any) -> float:
+    """Operations a second in the best of ten large products."""
+    size, seconds = 2048 if args.device.type == "cpu" else 8192, []
+    matrix = torch.randn(size, size, device=args.device, dtype=torch.bfloat16 if args.bf16 else torch.float32)
+    for _ in range(10):
+        start = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds)
+
+
 def main() -> None:
     suit_varying_shapes()
     with tempfile.TemporaryDirectory() as folder:
@@ -61,6 +85,8 @@ def main() -> None:
     seconds, count = end - steps[0][0], sum(pairs for _, _, pairs in steps)
     print(f"{args.device}, {args.dataloader_num_workers} workers, {len(steps)} steps of {count / len(steps):.0f} pairs")
     print(f"pairs a second: {count / seconds:.0f}")
+    used, best = operations_per_pair(trainer) * count / seconds, matrix_rate(args)
+    print(f"dense products: {used / 1e9:.0f} GFLOP/s, {used / best:.0%} of the machine's {best / 1e9:.0f}")
     print(f"waiting for batches: {sum(got - asked for asked, got, _ in steps) / seconds:.1%} of a step")
     print(f"the oracle, on one core: {oracle_seconds_per_pair(trainer) * count / seconds:.1%} of a step")
 

@@ -3,18 +3,45 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from transformers.trainer import TRAINER_STATE_NAME
-from transformers.utils import SAFE_WEIGHTS_NAME
+from transformers.utils import ADAPTER_SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_NAME
+
+CONTENTS = "contents.json"
+
+
+def _read(file: Path) -> Any:
+    try:
+        return json.loads(file.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+
+
+def _sizes(checkpoint: Path) -> dict[str, int]:
+    files = (file for file in checkpoint.rglob("*") if file.name not in (CONTENTS, TRAINER_STATE_NAME))
+    return {file.relative_to(checkpoint).as_posix(): file.stat().st_size for file in files if file.is_file()}
+
+
+def list_contents(checkpoint: Path) -> None:
+    """Note each file's size, so that a checkpoint shows it if it is half deleted or half copied."""
+    (checkpoint / CONTENTS).write_text(json.dumps(_sizes(checkpoint)), encoding="utf-8")
 
 
 def _is_whole(checkpoint: Path) -> bool:
-    """The Trainer writes its state last, so a state that parses means that everything before it is there."""
-    try:
-        json.loads((checkpoint / TRAINER_STATE_NAME).read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return False
-    return True
+    """The Trainer writes its state last, after the list of the other files."""
+    contents = _read(checkpoint / CONTENTS)
+    return bool(contents and _read(checkpoint / TRAINER_STATE_NAME) and contents.items() <= _sizes(checkpoint).items())
+
+
+def ran_out_of_patience(checkpoint: str) -> bool:
+    """Whether early stopping ended its run there."""
+    state = _read(Path(checkpoint, TRAINER_STATE_NAME)) or {}
+    return any(
+        saved["attributes"]["early_stopping_patience_counter"] >= saved["args"]["early_stopping_patience"]
+        for name, saved in state.get("stateful_callbacks", {}).items()
+        if "EarlyStopping" in name and isinstance(saved, dict)
+    )
 
 
 def checkpoints(folder: str | Path) -> list[Path]:
@@ -28,7 +55,8 @@ def last_whole_checkpoint(folder: str | Path) -> str | None:
 
 
 def refuse_used_folder(folder: str | Path) -> None:
-    if last_whole_checkpoint(folder) or (Path(folder) / SAFE_WEIGHTS_NAME).exists():
+    saved = any((Path(folder) / name).exists() for name in (SAFE_WEIGHTS_NAME, ADAPTER_SAFE_WEIGHTS_NAME))
+    if saved or any(_read(checkpoint / TRAINER_STATE_NAME) for checkpoint in checkpoints(folder)):
         raise FileExistsError(
             f"{folder} holds another run: resume it with resume_from_checkpoint, or name a new folder"
         )

@@ -85,8 +85,9 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
             raise ValueError(f"row {number} of the {name} set has a weight of {weight}, which must be above 0")
         group = groups.setdefault(hash((row["source"], pair.control_ids)), len(groups))
         entries.append((number, difficulty(pair, row), length, group, weight))
-        present = {slot.key for slot in pair.start}
-        inserted.update(piece for slot in pair.target if slot.key not in present for piece in slot.pieces)
+        # Noise can drop any word, so what cannot be copied back from the source counts too.
+        present, copyable = {slot.key for slot in pair.start}, {piece for slot in pair.source for piece in slot.pieces}
+        inserted.update(p for slot in pair.target for p in slot.pieces if slot.key not in present or p not in copyable)
         unchanged += row["target"] == (row.get("draft") or row["source"])
         if number % (total // 2000 + 1) == 0:
             scripts += count_scripts(row["target"])

@@ -1,9 +1,11 @@
 """`EditCLTrainer`: the Transformers Trainer, with the roll-in, the curriculum and editing in its evaluations."""
 
 import functools
+import logging
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,12 @@ from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
 from ..pipeline_editcl import TextEditingPipeline
 from ..requests_editcl import edit_distinct, input_of
 from .arguments import EditCLTrainingArguments, preset_roll_in
-from .checkpoints import last_whole_checkpoint, refuse_used_folder
+from .checkpoints import last_whole_checkpoint, list_contents, ran_out_of_patience, refuse_used_folder
 from .collator import EditCLCollator, RollInPolicy
 from .corpus import check_columns, declare_controls, survey
 from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
+
+logger = logging.getLogger(__name__)
 
 
 class _Draws:
@@ -134,10 +138,18 @@ class EditCLTrainer(Trainer):
 
     def _prepare_corpus(self, model: Any, args: Any, dataset: Any, collator: EditCLCollator, difficulty: Any) -> None:
         check_columns(dataset, "training", args.control_columns or ())
+        known = list(model.config.control_tokens)
         declare_controls(model.config, dataset, args.control_columns or ())
         found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
         model.config.scripts = sorted({*model.config.scripts, *found.scripts})
-        if self.preset == "warm":
+        _unwrapped(model).shortlist_grows = False
+        adapted = bool(getattr(model, "peft_config", None))
+        if adapted and known != list(model.config.control_tokens):
+            logger.warning(
+                "An adapter cannot hold new modes or controls: save `model.merge_and_unload()` to keep them."
+            )
+        # An adapter cannot hold a longer shortlist either, and would act otherwise once it was reloaded.
+        if self.preset == "warm" and not adapted:
             model.insertion_counts.add_(torch.from_numpy(found.insertion_counts).to(model.insertion_counts))
         groups = found.groups if args.setting("group_references", self.preset) else np.arange(len(found.rows))
         budget = args.max_tokens_per_batch or args.per_device_train_batch_size
@@ -155,7 +167,34 @@ class EditCLTrainer(Trainer):
         if not resume_from_checkpoint:
             refuse_used_folder(self.args.output_dir)
         self._head_losses_since = 0
+        self._out_of_patience = bool(resume_from_checkpoint) and ran_out_of_patience(str(resume_from_checkpoint))
         return super().train(resume_from_checkpoint, **kwargs)
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        """Resumed from a run's very last checkpoint, the Trainer would take one step more."""
+        if self._out_of_patience or self.state.global_step >= self.state.max_steps:
+            self.control.should_training_stop = True
+        else:
+            super()._run_epoch(*args, **kwargs)
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        # A finite loss can have an infinite gradient, and this checkpoint could push out the last good one.
+        self._require_finite(sum(p.detach().sum(dtype=torch.float32) for p in self.model.parameters()), "a weight", 0)
+        super()._save_checkpoint(*args, **kwargs)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        """Every process writes this, and the first must not call the checkpoint whole before they all have."""
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            list_contents(Path(output_dir))
+
+    def _require_finite(self, value: Any, name: str, steps_ahead: int) -> None:
+        if not self.accelerator.reduce(value, "sum").isfinite():
+            raise FloatingPointError(
+                f"{name} is not finite at step {self.state.global_step + steps_ahead}, so the run stops. The "
+                "checkpoints are untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
+            )
 
     def get_train_dataloader(self) -> DataLoader:
         args, sampler = self.args, self.sampler
@@ -205,11 +244,7 @@ class EditCLTrainer(Trainer):
         self, model: Any, inputs: dict, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         outputs = model(**inputs, label_counts=num_items_in_batch)
-        if not self.accelerator.reduce(outputs.loss.detach(), "sum").isfinite():
-            raise FloatingPointError(
-                f"the loss is not finite at step {self.state.global_step + 1}, so the run stops. The checkpoints are "
-                "untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
-            )
+        self._require_finite(outputs.loss.detach(), "the loss", 1)
         self._head_losses += outputs.head_losses
         self._head_losses_since += 1
         # Gradients are averaged over the processes, but each has already divided by the global counts.
@@ -276,13 +311,17 @@ class EditCLTrainer(Trainer):
 
     def _edit(self, inputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each input is edited by one process."""
-        args = self.args
-        model = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
+        args, model = self.args, _unwrapped(self.model)
         editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=args.device)
         mine = range(args.process_index, len(inputs), args.world_size)
         results = editor([inputs[i] for i in mine], batch_size=args.per_device_eval_batch_size, progress=False)
         gathered = dict(gather_object(list(zip(mine, results, strict=True))))
         return [gathered[i] for i in range(len(inputs))]
+
+
+def _unwrapped(model: Any) -> Any:
+    """The EditCL model inside a PEFT wrapper. The adapter's layers are still part of it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
 def _freeze(model: Any, layers: int) -> None:

@@ -40,6 +40,12 @@ def test_the_pool_follows_the_competence():
         assert 0.8 * size < max(batch) < size + 1
 
 
+def test_a_curriculum_can_end_on_a_share_of_the_pairs():
+    made = sampler(np.arange(100))
+    made.competence = SqrtCompetence(10, final=0.4)
+    assert set(itertools.chain(*batches(made, 30))) == set(range(40))
+
+
 def test_ties_never_empty_the_first_pool():
     made = sampler([0] * 30 + [5] * 70, steps=1000)
     assert made.pool(0).tolist() == list(range(30))

@@ -5,9 +5,11 @@ import shutil
 import pytest
 import torch
 from datasets import Dataset
-from transformers import TrainerCallback, pipeline
+from peft import LoraConfig, PeftModel, get_peft_model
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from transformers import AutoModel, TrainerCallback, pipeline
 
-from editcl_hf import DEFAULT_MODEL, EditCLTrainer, EditCLTrainingArguments
+from editcl_hf import DEFAULT_MODEL, EditCLCollator, EditCLForTextEditing, EditCLTrainer, EditCLTrainingArguments
 from editcl_hf.imitation.noise import Noise
 from editcl_hf.imitation.roll_in import RollIn
 
@@ -89,9 +91,17 @@ def test_a_resumed_run_ends_as_an_unbroken_one(make, tiny, tmp_path, preset, rol
     whole.train()
     shutil.copytree(tmp_path / "whole", tmp_path / "cut")
     (tmp_path / "cut/checkpoint-9/trainer_state.json").write_text('{"global_st')
-    resumed = make(tiny(preset, seed=1, dropout=0.1), "cut", **settings)
-    resumed.train(resume_from_checkpoint=True)
-    same_weights(whole, resumed)
+    for folder in ("cut", "whole"):
+        resumed = make(tiny(preset, seed=1, dropout=0.1), folder, **settings)
+        assert resumed.train(resume_from_checkpoint=True).global_step == 9
+        same_weights(whole, resumed)
+
+
+def test_one_seed_gives_one_result(make):
+    first, again, other = (make(folder=str(i), seed=seed, use_cpu=True) for i, seed in enumerate([1, 1, 2]))
+    first.train(), again.train(), other.train()
+    same_weights(first, again)
+    assert not torch.equal(first.model.markers.weight, other.model.markers.weight)
 
 
 def test_accumulation_gives_the_gradient_of_one_large_batch(make):
@@ -121,6 +131,42 @@ def test_a_users_own_roll_in_difficulty_and_competence(make):
     hooks = {"roll_in": roll_in, "difficulty": lambda pair, row: row["source"] < "D", "competence": lambda step: 0.25}
     make(hooks=hooks).train()
     assert seen == {"dev"}
+
+
+def test_tensorboard_gets_each_heads_loss_and_the_competence(make, pairs, tmp_path):
+    trainer = make(dev=pairs.select(range(2)), report_to="tensorboard", logging_steps=2, eval_strategy="steps")
+    trainer.train()
+    events = EventAccumulator(str(next(tmp_path.rglob("events.out.*")))).Reload()
+    for tag in ("train/token_loss", "train/competence", "eval/copy_rate"):
+        key = tag.removeprefix("train/").replace("/", "_")
+        logged = [entry[key] for entry in trainer.state.log_history if key in entry]
+        assert logged and [event.value for event in events.Scalars(tag)] == pytest.approx(logged)
+
+
+def test_a_lora_adapter_trains_alone_and_reloads_in_every_way(make, tiny, tokenizer, pairs, tmp_path):
+    base = tiny("warm")
+    base.config.add_control("mode", ["compress"])
+    base.save_pretrained(tmp_path / "base", int8=True)
+    tokenizer.save_pretrained(tmp_path / "base")
+
+    def load():
+        return EditCLForTextEditing.from_pretrained(tmp_path / "base")
+
+    model = get_peft_model(load(), LoraConfig(r=4, target_modules="all-linear"))
+    trainer = make(model, dev=pairs, max_steps=20, learning_rate=1e-2, save_strategy="steps", save_steps=10)
+    before = trainer.evaluate()["eval_loss"]
+    trainer.train()
+    assert trainer.evaluate()["eval_loss"] < 0.8 * before
+    trainer.save_model()
+    folder, batch = trainer.args.output_dir, EditCLCollator(tokenizer, base.config)(list(pairs))
+    wanted = model.cpu().eval()(**batch).loss.item()
+    with model.disable_adapter():
+        assert model(**batch).loss.item() == pytest.approx(load()(**batch).loss.item()) != wanted
+    editor = pipeline("text-editing", model=folder, device="cpu")
+    merged = PeftModel.from_pretrained(load(), folder).merge_and_unload()
+    for loaded in (editor.model, merged, *(way.from_pretrained(folder) for way in (AutoModel, EditCLForTextEditing))):
+        assert loaded(**batch).loss.item() == pytest.approx(wanted, rel=1e-4)
+    assert [result["edited_text"] for result in editor(list(pairs["source"]))] == trainer.predict(pairs).predictions
 
 
 def test_controls_and_drafts_are_learned_and_saved(make, tmp_path):
@@ -157,6 +203,17 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoints(make
 
     with pytest.raises(FloatingPointError, match="not finite at step 3"):
         make(save_strategy="steps", save_steps=2, hooks={"callbacks": [Poison()]}).train()
+    assert [path.name for path in (tmp_path / "run").iterdir()] == ["checkpoint-2"]
+
+
+def test_weights_that_are_not_finite_never_replace_a_checkpoint(make, tmp_path):
+    class Poison(TrainerCallback):
+        def on_pre_optimizer_step(self, args, state, control, model, **kwargs):
+            if state.global_step == 3:
+                model.markers.weight.grad.fill_(torch.nan)
+
+    with pytest.raises(FloatingPointError, match="a weight is not finite at step 4"):
+        make(save_strategy="steps", save_steps=2, save_total_limit=1, hooks={"callbacks": [Poison()]}).train()
     assert [path.name for path in (tmp_path / "run").iterdir()] == ["checkpoint-2"]
 
 
