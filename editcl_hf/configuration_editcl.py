@@ -75,6 +75,8 @@ class EditCLConfig(PreTrainedConfig):
     control_tokens: list[str] | tuple[str, ...] = ()
     graded_modes: list[str] | tuple[str, ...] = ()
     scripts: list[str] | tuple[str, ...] = ()
+    # Each corpus that these weights have learned from, with its terms. Fine-tuning adds to it.
+    training_data: list[str] | tuple[str, ...] = ()
     # Mode -> the `Decoding` settings that differ from the preset's.
     decoding: dict | None = None
     int8_on_disk: bool = False

@@ -17,6 +17,7 @@ from .chain_editcl import NEVER
 from .configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
 from .generation_editcl import EditCLGenerationMixin
 from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
+from .hub_editcl import find_tokenizer, push
 from .layers_editcl import EditCLStack, Memory, sinusoids
 from .sparsity_editcl import use_sparse_feed_forward
 from .state_editcl import PAD, PLACEHOLDER, State
@@ -25,6 +26,7 @@ from .vocabulary_editcl import Kind, Trait, Vocabulary
 
 HEADS = ("reposition", "placeholder", "token")
 _MARKERS = -PLACEHOLDER
+_PUSH_ARGUMENTS = ("commit_message", "private", "token", "revision", "create_pr")
 
 
 @dataclass
@@ -58,6 +60,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
     base_model_prefix = "editcl"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
+    own_tokenizer: Any = None  # Saved with the model, so that a folder is whole.
     shortlist_grows = True  # As a user's own loop asks for new tokens. The Trainer counts them all beforehand.
 
     def __init__(self, config: EditCLConfig) -> None:
@@ -114,6 +117,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         config.pad_token_id, config.bos_token_id = tokenizer.pad_token_id or 0, tokenizer.bos_token_id
         config.eos_token_id = tokenizer.eos_token_id
         model = cls(config)
+        model.own_tokenizer = tokenizer
         model.token_traits.copy_(Vocabulary(tokenizer).token_traits(config.vocab_size))
         return model
 
@@ -153,13 +157,26 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         return loaded
 
     def save_pretrained(self, save_directory: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:
-        """As for any Transformers model, with the inference code beside it. `int8` makes it a quarter of the size."""
+        """As for any Transformers model, with its tokenizer and the inference code. `int8` is a quarter of the size."""
+        pushing = kwargs.pop("push_to_hub", False)
+        hub = {name: kwargs.pop(name) for name in ("repo_id", *_PUSH_ARGUMENTS) if name in kwargs}
         self.config.int8_on_disk = False
+        tokenizer = find_tokenizer(self)
         super().save_pretrained(save_directory, *args, **kwargs)
-        if kwargs.get("is_main_process", True):
+        if not kwargs.get("is_main_process", True):
+            return
+        if tokenizer is not None:
+            tokenizer.save_pretrained(save_directory)
+        if os.path.exists(os.path.join(save_directory, "config.json")):  # Under an adapter, only that is saved.
             save_code(save_directory)
             if int8:
                 save_int8(self, save_directory)
+        if pushing:
+            self.push_to_hub(**{"repo_id": os.path.basename(os.path.abspath(save_directory))} | hub, int8=int8)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """As for any Transformers model, with the tokenizer, the code and a card. It takes `int8` too."""
+        return push(self, repo_id, **options)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings() if self.warm else self.embed_tokens

@@ -74,6 +74,10 @@ class TextEditingPipeline(Pipeline):
         self.vocabulary = Vocabulary(self.tokenizer, config.whole_words, config.ignore_case)
         self.onnx = load_backend(self.model, backend)
 
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload the model with its tokenizer, its code and a card."""
+        return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
+
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         return options, {}, {}
 

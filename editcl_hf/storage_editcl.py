@@ -20,11 +20,15 @@ def _update_config(folder: Any, **values: Any) -> None:
     path.write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
 
 
-def save_code(folder: Any) -> None:
-    """Let the folder load under `trust_remote_code=True` where editcl_hf is not installed."""
+def copy_code(folder: Any) -> None:
     for file in Path(__file__).parent.glob("*_editcl.py"):
         if file.resolve() != (Path(folder) / file.name).resolve():
             shutil.copyfile(file, Path(folder) / file.name)
+
+
+def save_code(folder: Any) -> None:
+    """Let the folder load under `trust_remote_code=True` where editcl_hf is not installed."""
+    copy_code(folder)
     model = "modeling_editcl.EditCLForTextEditing"
     _update_config(
         folder,

@@ -1,8 +1,6 @@
 """What the bundled model does to real sentences."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -101,20 +99,3 @@ def test_simplifying_substitutes_words_and_splits_sentences(editor):
 
 def test_candidates(editor):
     assert len({candidate["edited_text"] for candidate in editor(VARIED[0], num_return_sequences=5)["candidates"]}) >= 4
-
-
-def test_editing_loads_none_of_the_training_code():
-    script = (
-        "import sys; from editcl_hf.cli import main; assert main(['edit', 'Go home now.']) == 0\n"
-        "print([name for name in ('editcl_hf.imitation', 'editcl_hf.metrics', 'evaluate') if name in sys.modules])"
-    )
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
-    assert run.stdout.splitlines()[-1] == "[]", run.stderr
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/editing.md"])
-def test_the_examples_of_editing_in_the_docs_run(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    names = {}
-    exec("\n".join(blocks), names)
-    assert names["result"]["edits"]

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from editcl_hf import TextEditingPipeline, apply_edits
+from editcl_hf.threads_editcl import torch_threads
 
 PARTS = [
     "the",
@@ -161,3 +162,11 @@ def test_a_model_in_bfloat16(tiny, tokenizer, preset, search):
     result = editor("Ana really left the garden.", search=search, insertion_bias=9, min_confidence=0, guards=False)
     assert apply_edits("Ana really left the garden.", result["edits"]) == result["edited_text"]
     assert result["edits"]
+
+
+def test_batches_side_by_side_give_the_results_of_one_thread(editor, onnx_editor, varied):
+    for each in (editor, onnx_editor):
+        with torch_threads(1):
+            alone = [result["edited_text"] for result in each(varied, batch_size=3)]
+        with torch_threads(2):
+            assert [result["edited_text"] for result in each(varied, batch_size=3)] == alone

@@ -12,6 +12,7 @@ VERBS = {
     "evaluate": "score a model, or a file of outputs",
     "tune": "fit a model's decoding settings to a dev set",
     "export": "write a model for ONNX Runtime",
+    "demo": "try a model in a browser",
 }
 
 

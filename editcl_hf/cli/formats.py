@@ -16,20 +16,22 @@ CONTROL = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202
 # What JSON may leave bare, though some readers take it for a line end and some terminals for a command.
 BARE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
-PAGE_START = """<!DOCTYPE html>
+EDIT_STYLE = """\
+del { background: #fdd; color: #900; }
+ins { background: #dfd; color: #060; }
+[data-move] { background: #def; color: #036; }
+[data-move]::before { content: attr(data-move); font-size: 0.7em; vertical-align: super; }
+"""
+PAGE_START = f"""<!DOCTYPE html>
 <html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Edits</title>
 <style>
-body { max-width: 50em; margin: 2em auto; padding: 0 1em; font: 1rem/1.6 system-ui, sans-serif; }
-p { white-space: pre-wrap; overflow-wrap: anywhere; }
-del { background: #fdd; color: #900; }
-ins { background: #dfd; color: #060; }
-[data-move] { background: #def; color: #036; }
-[data-move]::before { content: attr(data-move); font-size: 0.7em; vertical-align: super; }
-</style>
+body {{ max-width: 50em; margin: 2em auto; padding: 0 1em; font: 1rem/1.6 system-ui, sans-serif; }}
+p {{ white-space: pre-wrap; overflow-wrap: anywhere; }}
+{EDIT_STYLE}</style>
 </head>
 <body>
 """

@@ -11,7 +11,7 @@ from datasets import Dataset
 
 from .newsela import read_newsela
 from .repairs import detokenize, restore_apostrophes
-from .schema import Row, complete_pairs, to_dataset
+from .schema import Row, complete_pairs, labelled, to_dataset
 from .splits import SPLIT_NAMES, MissingSplitError, find_split
 from .text_files import StrPath, read_aligned, read_lines
 
@@ -128,6 +128,17 @@ CORPORA = {
     "mlqe_pe": Corpus(read_mlqe_pe, "post_edit"),
     "newsela": Corpus(read_newsela, "simplify"),
 }
+TERMS = {
+    "msr": "MSR (Toutanova et al. 2016): Microsoft Research data licence, research use",
+    "google_compression": "Google sentence compression (Filippova and Altun 2013): no terms stated",
+    "asset": "ASSET (Alva-Manchego et al. 2020): CC BY-NC 4.0",
+    "turkcorpus": "TurkCorpus (Xu et al. 2016): GPL-3.0",
+    "onestopenglish": "OneStopEnglish (Vajjala and Lučić 2018): CC BY-SA 4.0",
+    "wiki_manual": "Wiki-Manual (Jiang et al. 2020): CC BY-NC-SA 4.0",
+    "wikisplit": "WikiSplit (Botha et al. 2018): CC BY-SA 4.0",
+    "mlqe_pe": "MLQE-PE (Fomicheva et al. 2022): CC0",
+    "newsela": "Newsela (Xu et al. 2015): Newsela's own licence, research use",
+}
 
 
 def load_corpus(name: str, path: StrPath, split: str) -> Dataset:
@@ -146,4 +157,4 @@ def load_corpus(name: str, path: StrPath, split: str) -> Dataset:
     rows = complete_pairs(corpus.read(folder, split), f"{name} {split}")
     if not rows:
         raise MissingSplitError(f"{folder} has no {split} pairs of {name}")
-    return to_dataset([row | {"mode": corpus.mode} for row in rows])
+    return labelled(to_dataset([row | {"mode": corpus.mode} for row in rows]), f"{name} {split}", TERMS[name])

@@ -15,7 +15,7 @@ from datasets import Dataset, concatenate_datasets
 from .corpora import CORPORA, load_corpus
 from .pairs import load_pairs
 from .preparation import add_grades, normalize_punctuation
-from .schema import column, fold, take, with_column
+from .schema import column, fold, labelled, take, with_column
 from .splits import MissingSplitError
 from .text_files import StrPath
 
@@ -79,8 +79,11 @@ def load_data(spec: Spec, split: str) -> Dataset:
     else:
         defaults: dict[str, Any] = {"split": split, "row_per": "reference" if split == "train" else "source"}
         dataset = load_pairs(settings.path, **defaults | settings.options)
+        name = os.path.basename(os.path.abspath(settings.path)) if os.path.exists(settings.path) else settings.path
+        labelled(dataset, name, f"{name}: no terms stated")
     if settings.limit and settings.limit < len(dataset):  # a sample, since some corpora are sorted
         dataset = take(dataset, sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
+        dataset.info.dataset_name += f", a sample of {settings.limit}"
     if settings.normalize_punctuation:
         dataset = normalize_punctuation(dataset)
     for name, value in (settings.controls | ({"mode": settings.mode} if settings.mode else {})).items():
@@ -120,4 +123,5 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
             parts.append(take(part, kept))
     if not parts:
         raise ValueError("no training pairs are left: every source is also in a dev or test set")
-    return add_grades(concatenate_datasets(parts))
+    terms = dict.fromkeys(part.info.license for part in parts)
+    return labelled(add_grades(concatenate_datasets(parts)), None, "\n".join(terms))

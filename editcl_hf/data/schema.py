@@ -34,6 +34,12 @@ def to_dataset(rows: Sequence[Row]) -> Dataset:
     return Dataset.from_dict({name: [row.get(name) for row in rows] for name in names}, features=features)
 
 
+def labelled(dataset: Dataset, name: str | None, terms: str) -> Dataset:
+    """The dataset, with the name and the terms that a model's card will give it."""
+    dataset.info.dataset_name, dataset.info.license = name, terms
+    return dataset
+
+
 def with_column(dataset: Dataset, name: str, values: list[Any]) -> Dataset:
     """The dataset with one of the schema's columns added or replaced."""
     if name in dataset.column_names:
@@ -43,7 +49,7 @@ def with_column(dataset: Dataset, name: str, values: list[Any]) -> Dataset:
 
 def take(dataset: Dataset, indices: list[int]) -> Dataset:
     """A copy of these rows. `Dataset.select` would leave a mapping that slows every later step."""
-    return Dataset(dataset.with_format("arrow")[:].take(indices))
+    return Dataset(dataset.with_format("arrow")[:].take(indices), dataset.info)
 
 
 def column(dataset: Dataset, name: str) -> list[Any]:

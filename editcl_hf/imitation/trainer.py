@@ -16,11 +16,14 @@ from transformers import AutoTokenizer, EarlyStoppingCallback, EvalPrediction, T
 from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
 from transformers.training_args import ParallelMode
 
+from ..card_editcl import CARD, is_ours
 from ..data import schema
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
 from ..pipeline_editcl import TextEditingPipeline
 from ..requests_editcl import edit_distinct, input_of
+from ..storage_editcl import copy_code
 from .arguments import EditCLTrainingArguments, preset_roll_in
+from .card import describe_data, trainer_card
 from .checkpoints import last_whole_checkpoint, list_contents, ran_out_of_patience, refuse_used_folder
 from .collator import EditCLCollator, RollInPolicy
 from .corpus import check_columns, declare_controls, survey
@@ -110,7 +113,8 @@ class EditCLTrainer(Trainer):
         if processing_class is None:
             raise ValueError("pass the model's tokenizer as processing_class")
         config = model.config
-        self.preset = config.preset
+        self.preset, _unwrapped(model).own_tokenizer = config.preset, processing_class
+        self.dev_names: dict[str, str] = {}  # The dataset behind each prefix of the metrics.
         collator = EditCLCollator(processing_class, config, roll_in or preset_roll_in(self.preset, args), model)
 
         self.sampler: CurriculumSampler | None = None
@@ -128,6 +132,7 @@ class EditCLTrainer(Trainer):
             **kwargs,
         )
         self.loss_is_scaled_for_ga = True
+        self._card_metadata: dict[str, Any] = {}
         self.own_competence = competence
         self._head_losses = torch.zeros(len(HEADS), device=args.device)
         self._head_losses_since = 0
@@ -141,6 +146,7 @@ class EditCLTrainer(Trainer):
         known = list(model.config.control_tokens)
         declare_controls(model.config, dataset, args.control_columns or ())
         found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
+        model.config.training_data = list(dict.fromkeys([*model.config.training_data, *describe_data(dataset)]))
         model.config.scripts = sorted({*model.config.scripts, *found.scripts})
         _unwrapped(model).shortlist_grows = False
         adapted = bool(getattr(model, "peft_config", None))
@@ -195,6 +201,39 @@ class EditCLTrainer(Trainer):
                 f"{name} is not finite at step {self.state.global_step + steps_ahead}, so the run stops. The "
                 "checkpoints are untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
             )
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """With a card, unless the folder has a README of your own."""
+        super().save_model(output_dir, _internal_call)
+        if not _internal_call:
+            self._write_card(Path(output_dir or self.args.output_dir))
+
+    def create_model_card(
+        self,
+        model_name: str | None = None,
+        finetuned_from: str | None = None,
+        tags: str | list[str] | None = None,
+        dataset_tags: str | list[str] | None = None,
+        language: str | None = None,
+        license: str | None = None,
+        **unused: Any,
+    ) -> None:
+        tags = [tags] if isinstance(tags, str) else tags
+        metadata = {"base_model": finetuned_from, "tags": tags, "datasets": dataset_tags}
+        self._write_card(Path(self.args.output_dir), **metadata, language=language, license=license)
+
+    def _write_card(self, folder: Path, **metadata: Any) -> None:
+        self._card_metadata |= {key: value for key, value in metadata.items() if value is not None}
+        if self.args.should_save and is_ours(folder / CARD):
+            card = trainer_card(self, self.hub_model_id or folder.resolve().name, **self._card_metadata)
+            (folder / CARD).write_text(card, encoding="utf-8")
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        """The Trainer's own push leaves out the code and the card."""
+        if self.is_world_process_zero() and (self.push_in_progress is None or self.push_in_progress.is_done()):
+            copy_code(self.args.output_dir)
+            self.create_model_card()
+        super()._push_from_checkpoint(checkpoint_folder)
 
     def get_train_dataloader(self) -> DataLoader:
         args, sampler = self.args, self.sampler
@@ -276,6 +315,7 @@ class EditCLTrainer(Trainer):
     def evaluation_loop(self, dataloader: Any, description: str, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
         """The roll-in's loss, with the same noise each time, and real outputs. Processes share out the rows."""
         rows = list(dataloader)
+        self.dev_names[metric_key_prefix] = dataloader.info.dataset_name or f"{metric_key_prefix} set"
         self.model.eval()
         has_targets = "target" in dataloader.column_names
         metrics = self._dev_losses(dataloader, rows) if has_targets else {}

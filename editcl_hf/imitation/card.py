@@ -1,0 +1,49 @@
+"""What a Trainer knows for its model's card: the data, the settings and the results."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ..card_editcl import Score, model_card
+from ..metrics import METRICS
+from .arguments import PRESETS
+
+SETTINGS = ("roll_in", "difficulty", "learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
+NOT_RESULTS = ("runtime", "per_second", "preparation_time")
+
+
+def describe_data(dataset: Any) -> list[str]:
+    """A line for each corpus, from the terms that the loaders put in `dataset.info.license`."""
+    return [line for line in dataset.info.license.splitlines() if line] or [f"{len(dataset):,} pairs: no terms stated"]
+
+
+def final_scores(trainer: Any) -> Iterator[Score]:
+    """The evaluations of the weights that the trainer holds now. A later one replaces an earlier."""
+    state, found, finished = trainer.state, {}, False
+    best = trainer.args.load_best_model_at_end and state.best_model_checkpoint and not trainer.is_in_train
+    for entry in state.log_history:
+        finished = "train_runtime" in entry or (finished and entry["step"] == state.global_step)
+        if finished or entry["step"] == (state.best_global_step if best else state.global_step):
+            found |= entry
+    for key, value in found.items():
+        prefix = max((name for name in trainer.dev_names if key.startswith(f"{name}_")), key=len, default=None)
+        if prefix and isinstance(value, int | float) and not key.endswith(NOT_RESULTS):
+            metric = key.removeprefix(f"{prefix}_")
+            yield Score(trainer.dev_names[prefix], metric, value, METRICS[metric].variant if metric in METRICS else "")
+
+
+def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
+    args, model = trainer.args, trainer.model
+    budget = args.max_tokens_per_batch
+    settings = {
+        "updates": trainer.state.global_step,
+        "batch": f"{budget} tokens" if budget else f"{args.per_device_train_batch_size} pairs",
+        "hardware": f"{args.world_size} × {args.device.type}",
+        "precision": "bf16" if args.bf16 else "fp16" if args.fp16 else "float32",
+        "lr_scheduler_type": getattr(args.lr_scheduler_type, "value", args.lr_scheduler_type),
+    }
+    settings |= {key: getattr(args, key) for key in SETTINGS}
+    settings |= {key: args.setting(key, trainer.preset) for key in PRESETS[trainer.preset]}
+    if model.name_or_path and not os.path.exists(model.name_or_path):  # A folder means nothing on the Hub.
+        metadata["base_model"] = metadata.get("base_model") or model.name_or_path
+    return model_card(model.config, name, list(final_scores(trainer)), settings, **metadata)

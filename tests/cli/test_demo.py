@@ -1,0 +1,79 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from editcl_hf.cli.demo import AUTOMATIC, LONGEST_TEXT, show
+
+MARKUP = "<img src=x onerror=\"document.title='hit'\"> **bold** ${1 + 1} {{value}}"
+TEXT = "The bridge was subsequently widened, and it now carries approximately 900 cars a day."
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-c", f"from editcl_hf.cli import main; main(['demo', '--port', '{port}'])"]
+    # The page must stay on loopback whatever Gradio's own settings say.
+    environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.2"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert f"http://127.0.0.1:{port}" in next((line for line in server.stderr if "Open" in line), "")
+            with sync_playwright() as playwright:
+                page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+                page.outside = []
+
+                def guard(route):
+                    if urlsplit(route.request.url).hostname == "127.0.0.1":
+                        return route.continue_()
+                    page.outside.append(route.request.url)
+                    route.abort()
+
+                page.route("**/*", guard)
+                page.goto(f"http://127.0.0.1:{port}")
+                expect.set_options(timeout=60_000)
+                yield page
+        finally:
+            server.kill()
+
+
+def edit(page, text, protect=""):
+    page.get_by_label("Text").fill(text)
+    page.get_by_label("Protect").fill(protect)
+    page.get_by_role("button", name="Edit").click()
+
+
+def test_markup_stays_text(page):
+    edit(page, f"{MARKUP} is, as they often say, a rather odd thing to type.", MARKUP)
+    expect(page.locator("#edited")).to_contain_text(MARKUP)
+    expect(page.locator("#edits")).to_contain_text(MARKUP)
+    assert page.locator("#result img, #result strong").count() == 0 and page.title() == "EditCL"
+
+
+def test_edits_sizes_and_steps_are_shown_and_nothing_leaves_the_machine(page, editor):
+    page.get_by_label("simplify").check()
+    page.get_by_label("Grade").click()
+    page.get_by_role("option", name="5", exact=True).click()
+    edit(page, TEXT, "900 cars")
+    wanted = editor(TEXT, mode="simplify", grade=5, protect=["900 cars"])["edited_text"]
+    expect(page.locator("#edited")).to_have_text(wanted)
+    assert page.locator("#edits del").count() and page.locator("#edits ins").count()
+    before, after = (page.locator("#sizes tr").nth(row).locator("td").all_inner_texts() for row in (1, 2))
+    assert (before[3], after[3]) == (str(len(TEXT)), str(len(wanted))) and float(after[1]) < float(before[1])
+    assert page.locator("#steps td").last.inner_text() == wanted
+    assert page.outside == []
+    if file := os.environ.get("EDITCL_SCREENSHOT"):
+        page.screenshot(path=file, clip={"x": 0, "y": 0, "width": 1280, "height": 640})
+
+
+@pytest.mark.parametrize(("text", "message"), [(" ", "Type or paste"), ("a" * (LONGEST_TEXT + 1), "at most")], ids="ab")
+def test_a_mistake_is_explained(editor, text, message):
+    assert message in show(editor, text, "compress", AUTOMATIC, AUTOMATIC, "")
