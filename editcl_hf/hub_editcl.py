@@ -56,12 +56,12 @@ def push(
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
         if revision and not revision.startswith("refs/pr") and not create_pr:
             api.create_branch(repo_id, branch=revision, exist_ok=True)
-        place = {"revision": revision}
+        place: dict[str, Any] = {"revision": revision}
         existing = api.file_exists(repo_id, CARD, **place) and Path(api.hf_hub_download(repo_id, CARD, **place))
         if not existing or is_ours(existing) or not ModelCard.load(existing).text.strip():
             card = ModelCard(renamed(_card_of_these_weights(model) or model_card(model.config, repo_id), repo_id))
             more = [*([tags] if isinstance(tags, str) else tags or ()), *(model.model_tags or ())]
-            card.data.tags = list(dict.fromkeys([*(card.data.tags or ()), *more]))
+            card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or ()), *more]))
             card.save(Path(folder, CARD))
         return api.upload_folder(
             repo_id=repo_id,

@@ -129,7 +129,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not (args.simplification or args.compression or args.study):
         parser.error("there is nothing to draw: give --simplification, --compression or --study")
 
-    figures = {}
+    figures: dict[int, Figure] = {}
     if args.study:
         rows = json.loads(args.study.read_text(encoding="utf-8"))
         study = {name: list(seeds.values()) for name, seeds in rows.items()}

@@ -4,12 +4,14 @@ python training/report.py --data_dir data --plot docs/grades.png
 """
 
 import argparse
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from editcl_hf.cli import export
 from editcl_hf.cli.loading import load_editor
 from editcl_hf.data import load_corpus, references
 from editcl_hf.metrics import score
@@ -94,6 +96,34 @@ def simplification(editor: Any, args: argparse.Namespace) -> Iterator[str]:
         plot_grades(asked, list(map(ari, graded)), args.plot)
 
 
+def backends(editor: Any, args: argparse.Namespace) -> Iterator[str]:
+    """What ONNX Runtime changes, and how often a text comes out otherwise when it is edited alone."""
+    editors = {"PyTorch": editor}
+    with tempfile.TemporaryDirectory() as scratch:
+        for precision in ("fp32", "int8"):
+            folder = f"{scratch}/{precision}"
+            export.main(
+                ["--output", folder, "--precision", precision, *(["--model", args.model] if args.model else [])]
+            )
+            editors[f"ONNX {precision}"] = load_editor(folder, "cpu", "onnx")
+        for title, name, metric in (("MSR", "msr", "sari_paper"), ("ASSET", "asset", "sari_easse")):
+            corpus, rows, first = Corpus.load(editor, args, name), {}, None
+            for backend in editors:
+                corpus.editor = editors[backend]
+                outputs = corpus.edit()
+                by_source = dict(zip(corpus.sources, outputs, strict=True))
+                first = first or by_source
+                rows[backend] = corpus.score(outputs, [metric, *SOUND]) | {"% unlike PyTorch": unlike(by_source, first)}
+                if "int8" in backend:
+                    alone = {text: corpus.editor(text, mode=corpus.mode)["edited_text"] for text in by_source}
+                    rows[backend]["% unlike alone"] = unlike(by_source, alone)
+            yield table(title, rows)
+
+
+def unlike(ours: Mapping[str, str], theirs: Mapping[str, str]) -> float:
+    return 100 * sum(ours[source] != theirs[source] for source in ours) / len(ours)
+
+
 def plot_grades(asked: list[int], reached: list[float], file: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -117,7 +147,7 @@ def examples(editor: Any, args: argparse.Namespace) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (compression, headlines, simplification, examples)}
+    parts = {part.__name__: part for part in (compression, headlines, simplification, backends, examples)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", type=Path, required=True)
     parser.add_argument("--model")

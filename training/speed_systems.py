@@ -36,7 +36,8 @@ def generate(model: str, device: str, dtype: str, batch_size: int) -> System:
     peer = AutoModelForSeq2SeqLM.from_pretrained(model, dtype=dtype).to(device)
 
     def run(texts: list[str], lengths: list[int] | None) -> list[str]:
-        order, outputs = sorted(range(len(texts)), key=lambda i: len(texts[i])), {}
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
+        outputs: dict[int, str] = {}
         for at in range(0, len(texts), batch_size):
             rows = order[at : at + batch_size]
             inputs = tokenizer([texts[i] for i in rows], padding=True, return_tensors="pt").to(device)

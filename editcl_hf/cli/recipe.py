@@ -79,7 +79,7 @@ def parse_json(text: str | None, what: str) -> dict[str, Any]:
     return value
 
 
-class _Parser(Parser, HfArgumentParser):
+class _Parser(HfArgumentParser, Parser):
     pass
 
 

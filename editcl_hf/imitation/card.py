@@ -19,7 +19,8 @@ def describe_data(dataset: Any) -> list[str]:
 
 def final_scores(trainer: Any) -> Iterator[Score]:
     """The evaluations of the weights that the trainer holds now. A later one replaces an earlier."""
-    state, found, finished = trainer.state, {}, False
+    state, finished = trainer.state, False
+    found: dict[str, Any] = {}
     best = trainer.args.load_best_model_at_end and state.best_model_checkpoint and not trainer.is_in_train
     for entry in state.log_history:
         finished = "train_runtime" in entry or (finished and entry["step"] == state.global_step)

@@ -71,7 +71,7 @@ def test_edits_sizes_and_steps_are_shown_and_nothing_leaves_the_machine(page, ed
     assert page.locator("#steps td").last.inner_text() == wanted
     assert page.outside == []
     if file := os.environ.get("EDITCL_SCREENSHOT"):
-        page.screenshot(path=file, clip={"x": 0, "y": 0, "width": 1280, "height": 640})
+        page.screenshot(path=file, clip={"x": 0, "y": 0, "width": 1280, "height": 680})
 
 
 @pytest.mark.parametrize(("text", "message"), [(" ", "Type or paste"), ("a" * (LONGEST_TEXT + 1), "at most")], ids="ab")

@@ -1,6 +1,7 @@
 """What test_hub.py runs against the stand-in. The Hub's client reads its address as it is imported."""
 
 import json
+import re
 from pathlib import Path
 
 from datasets import load_from_disk
@@ -38,3 +39,6 @@ editor.push_to_hub("me/changed")
 editor.push_to_hub("me/own-card")
 upload_file(path_or_fileobj=b"---\ntags: []\n---\nMy words.", path_in_repo="README.md", repo_id="me/own-card")
 editor.push_to_hub("me/own-card", int8=True)
+
+manual = (Path(__file__).parents[2] / "docs/hub.md").read_text(encoding="utf-8")
+exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})

@@ -41,7 +41,7 @@ def card(hub, repo):
     return ModelCard(hub.files(repo)["README.md"].decode())
 
 
-@pytest.mark.parametrize("repo", ["me/trainer", "me/model", "me/pipeline", "me/saved"])
+@pytest.mark.parametrize("repo", ["me/trainer", "me/model", "me/pipeline", "me/saved", "me/my-editor"])
 def test_every_commit_is_a_whole_model(hub, repo):
     for files in hub.commits[repo][1:]:
         assert files.keys() >= WHOLE and "pytorch_model.bin" not in files
