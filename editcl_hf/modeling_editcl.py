@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel, PreTrainedModel
@@ -17,16 +16,14 @@ from .chain_editcl import NEVER
 from .configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
 from .generation_editcl import EditCLGenerationMixin
 from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
-from .hub_editcl import find_tokenizer, push
 from .layers_editcl import EditCLStack, Memory, sinusoids
+from .saving_editcl import EditCLPreTrainedModel
 from .sparsity_editcl import use_sparse_feed_forward
 from .state_editcl import PAD, PLACEHOLDER, State
-from .storage_editcl import find_adapter, load_int8, save_code, save_int8
 from .vocabulary_editcl import Kind, Trait, Vocabulary
 
 HEADS = ("reposition", "placeholder", "token")
 _MARKERS = -PLACEHOLDER
-_PUSH_ARGUMENTS = ("commit_message", "private", "token", "revision", "create_pr")
 
 
 @dataclass
@@ -50,17 +47,15 @@ def _encoder_of(model: PreTrainedModel) -> PreTrainedModel:
     return encoder
 
 
-class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
+class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
     """Edits a text by repositioning, deleting and inserting in parallel.
 
     Start a new one with `from_backbone` (the warm preset) or `from_tokenizer` (the paper's).
     """
 
-    config_class = EditCLConfig
     base_model_prefix = "editcl"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
-    own_tokenizer: Any = None  # Saved with the model, so that a folder is whole.
     shortlist_grows = True  # As a user's own loop asks for new tokens. The Trainer counts them all beforehand.
 
     def __init__(self, config: EditCLConfig) -> None:
@@ -134,49 +129,6 @@ class EditCLForTextEditing(EditCLGenerationMixin, PreTrainedModel):
         with torch.no_grad():
             model.control_scale.copy_(model.get_input_embeddings()(torch.arange(model.config.vocab_size)).std())
         return model
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """As for any Transformers model. Weights that were saved as int8 come back as floats, fit to train."""
-        if found := find_adapter(pretrained_model_name_or_path, kwargs):
-            # Transformers would read the base's weights without asking this class, so not as int8.
-            base, adapter, hub = found
-            own = {name: value for name, value in kwargs.items() if name not in ("adapter_kwargs", "_commit_hash")}
-            model = cls.from_pretrained(base, *args, **own | {"revision": None})
-            model.load_adapter(adapter, adapter_kwargs=hub)
-            return model
-        try:
-            loaded = super().from_pretrained(
-                *args, **load_int8(cls.config_class, pretrained_model_name_or_path, kwargs)
-            )
-        except SafetensorError as error:
-            raise OSError(f"the weights in {pretrained_model_name_or_path} are cut off or damaged: {error}") from None
-        if pretrained_model_name_or_path is not None:
-            model = loaded[0] if isinstance(loaded, tuple) else loaded
-            model.name_or_path = model.config.name_or_path = str(pretrained_model_name_or_path)
-        return loaded
-
-    def save_pretrained(self, save_directory: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:
-        """As for any Transformers model, with its tokenizer and the inference code. `int8` is a quarter of the size."""
-        pushing = kwargs.pop("push_to_hub", False)
-        hub = {name: kwargs.pop(name) for name in ("repo_id", *_PUSH_ARGUMENTS) if name in kwargs}
-        self.config.int8_on_disk = False
-        tokenizer = find_tokenizer(self)
-        super().save_pretrained(save_directory, *args, **kwargs)
-        if not kwargs.get("is_main_process", True):
-            return
-        if tokenizer is not None:
-            tokenizer.save_pretrained(save_directory)
-        if os.path.exists(os.path.join(save_directory, "config.json")):  # Under an adapter, only that is saved.
-            save_code(save_directory)
-            if int8:
-                save_int8(self, save_directory)
-        if pushing:
-            self.push_to_hub(**{"repo_id": os.path.basename(os.path.abspath(save_directory))} | hub, int8=int8)
-
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """As for any Transformers model, with the tokenizer, the code and a card. It takes `int8` too."""
-        return push(self, repo_id, **options)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings() if self.warm else self.embed_tokens

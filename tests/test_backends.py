@@ -71,6 +71,14 @@ def test_int8_graphs_are_small_and_close_and_a_loud_row_changes_no_other(tiny, t
         assert files[1].stat().st_size < 0.8 * files[0].stat().st_size
 
 
+@pytest.mark.parametrize("shortlist", [0, 1])
+def test_a_model_that_has_edited_or_can_only_copy_is_exported(tiny, tokenizer, exported, shortlist):
+    model = tiny("warm")
+    model.insertion_counts *= shortlist
+    wanted = texts_of(TextEditingPipeline(model=model, tokenizer=tokenizer, device="cpu", **WILD)(TEXTS[:4]))
+    assert texts_of(exported(model, "fp32", **WILD)(TEXTS[:4])) == wanted
+
+
 def test_a_graph_that_holds_only_at_the_traced_length_is_refused(tiny, tmp_path):
     model = tiny("paper")
     model.encoder.register_forward_hook(lambda module, inputs, output: output * int(output.shape[1]))

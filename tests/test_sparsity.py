@@ -5,6 +5,7 @@ import torch
 from transformers import T5Config
 from transformers.models.t5.modeling_t5 import T5DenseActDense
 
+from editcl_hf import EditCLCollator
 from editcl_hf.sparsity_editcl import EditCLSparseFeedForward
 
 
@@ -30,3 +31,14 @@ def test_outputs_and_gradients_are_those_of_the_dense_block(tokens, offset, spar
 
 def test_the_bundled_encoder_uses_it(editor):
     assert sum(isinstance(module, EditCLSparseFeedForward) for module in editor.model.modules()) == 6
+
+
+def test_activation_checkpointing_gives_the_same_gradient(editor, pairs):
+    model = copy.deepcopy(editor.model).cpu().train()
+    batch, gradients = EditCLCollator(editor.tokenizer, model.config)(list(pairs)), []
+    for _ in range(2):
+        torch.manual_seed(0)
+        block = model.encoder.block[3].layer[1].DenseReluDense
+        gradients.append(torch.autograd.grad(model(**batch).loss, [block.wi.weight, block.wo.weight]))
+        model.gradient_checkpointing_enable({"use_reentrant": False})
+    torch.testing.assert_close(*gradients)

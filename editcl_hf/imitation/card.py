@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from ..card_editcl import Score, model_card
+from transformers import Trainer
+
+from ..card_editcl import CARD, Score, is_ours, model_card
 from ..metrics import METRICS
+from ..storage_editcl import copy_code
 from .arguments import PRESETS
 
 SETTINGS = ("roll_in", "difficulty", "learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
@@ -48,3 +52,44 @@ def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
     if model.name_or_path and not os.path.exists(model.name_or_path):  # A folder means nothing on the Hub.
         metadata["base_model"] = metadata.get("base_model") or model.name_or_path
     return model_card(model.config, name, list(final_scores(trainer)), settings, **metadata)
+
+
+class PublishingTrainer(Trainer):
+    """The part of `EditCLTrainer` that saves and pushes a card with the model."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._card_metadata: dict[str, Any] = {}
+        super().__init__(*args, **kwargs)
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """With a card, unless the folder has a README of your own."""
+        super().save_model(output_dir, _internal_call)
+        if not _internal_call:
+            self._write_card(Path(output_dir or self.args.output_dir))
+
+    def create_model_card(
+        self,
+        model_name: str | None = None,
+        finetuned_from: str | None = None,
+        tags: str | list[str] | None = None,
+        dataset_tags: str | list[str] | None = None,
+        language: str | None = None,
+        license: str | None = None,
+        **unused: Any,
+    ) -> None:
+        tags = [tags] if isinstance(tags, str) else tags
+        metadata = {"base_model": finetuned_from, "tags": tags, "datasets": dataset_tags}
+        self._write_card(Path(self.args.output_dir), **metadata, language=language, license=license)
+
+    def _write_card(self, folder: Path, **metadata: Any) -> None:
+        self._card_metadata |= {key: value for key, value in metadata.items() if value is not None}
+        if self.args.should_save and is_ours(folder / CARD):
+            card = trainer_card(self, self.hub_model_id or folder.resolve().name, **self._card_metadata)
+            (folder / CARD).write_text(card, encoding="utf-8")
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        """The Trainer's own push leaves out the code and the card."""
+        if self.is_world_process_zero() and (self.push_in_progress is None or self.push_in_progress.is_done()):
+            copy_code(self.args.output_dir)
+            self.create_model_card()
+        super()._push_from_checkpoint(checkpoint_folder)

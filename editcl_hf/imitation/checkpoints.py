@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+import torch
+from transformers import Trainer
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.utils import ADAPTER_SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_NAME
 
@@ -60,3 +62,41 @@ def refuse_used_folder(folder: str | Path) -> None:
         raise FileExistsError(
             f"{folder} holds another run: resume it with resume_from_checkpoint, or name a new folder"
         )
+
+
+class ResumingTrainer(Trainer):
+    """The part of `EditCLTrainer` that keeps to these rules."""
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+        if resume_from_checkpoint is True:
+            resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
+        if not resume_from_checkpoint:
+            refuse_used_folder(self.args.output_dir)
+        self._out_of_patience = bool(resume_from_checkpoint) and ran_out_of_patience(str(resume_from_checkpoint))
+        return super().train(resume_from_checkpoint, **kwargs)
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        """Resumed from a run's very last checkpoint, the Trainer would take one step more."""
+        if self._out_of_patience or self.state.global_step >= self.state.max_steps:
+            self.control.should_training_stop = True
+        else:
+            super()._run_epoch(*args, **kwargs)
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        # A finite loss can have an infinite gradient, and this checkpoint could push out the last good one.
+        self._require_finite(sum(p.detach().sum(dtype=torch.float32) for p in self.model.parameters()), "a weight", 0)
+        super()._save_checkpoint(*args, **kwargs)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        """Every process writes this, and the first must not call the checkpoint whole before they all have."""
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            list_contents(Path(output_dir))
+
+    def _require_finite(self, value: Any, name: str, steps_ahead: int) -> None:
+        if not self.accelerator.reduce(value, "sum").isfinite():
+            raise FloatingPointError(
+                f"{name} is not finite at step {self.state.global_step + steps_ahead}, so the run stops. The "
+                "checkpoints are untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
+            )

@@ -1,33 +1,26 @@
-"""`EditCLTrainer`: the Transformers Trainer, with the roll-in, the curriculum and editing in its evaluations."""
+"""`EditCLTrainer`: the Transformers Trainer, with the roll-in and the curriculum."""
 
 import functools
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from accelerate.utils import gather_object
 from torch.utils.data import DataLoader
-from transformers import AutoTokenizer, EarlyStoppingCallback, EvalPrediction, Trainer, TrainerCallback
-from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
+from transformers import AutoTokenizer, EarlyStoppingCallback, TrainerCallback
 from transformers.training_args import ParallelMode
 
-from ..card_editcl import CARD, is_ours
-from ..data import schema
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
-from ..pipeline_editcl import TextEditingPipeline
-from ..requests_editcl import edit_distinct, input_of
-from ..storage_editcl import copy_code
 from .arguments import EditCLTrainingArguments, preset_roll_in
-from .card import describe_data, trainer_card
-from .checkpoints import last_whole_checkpoint, list_contents, ran_out_of_patience, refuse_used_folder
+from .card import PublishingTrainer, describe_data
+from .checkpoints import ResumingTrainer
 from .collator import EditCLCollator, RollInPolicy
 from .corpus import check_columns, declare_controls, survey
 from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
+from .evaluation import EvaluatingTrainer, unwrapped
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +65,7 @@ class CompetentEarlyStopping(EarlyStoppingCallback):
             super().on_evaluate(args, state, control, metrics, **kwargs)
 
 
-class EditCLTrainer(Trainer):
+class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
     """Trains on a `datasets.Dataset` of raw `source` and `target` texts.
 
     ```python
@@ -113,8 +106,7 @@ class EditCLTrainer(Trainer):
         if processing_class is None:
             raise ValueError("pass the model's tokenizer as processing_class")
         config = model.config
-        self.preset, _unwrapped(model).own_tokenizer = config.preset, processing_class
-        self.dev_names: dict[str, str] = {}  # The dataset behind each prefix of the metrics.
+        self.preset, unwrapped(model).own_tokenizer = config.preset, processing_class
         collator = EditCLCollator(processing_class, config, roll_in or preset_roll_in(self.preset, args), model)
 
         self.sampler: CurriculumSampler | None = None
@@ -132,7 +124,6 @@ class EditCLTrainer(Trainer):
             **kwargs,
         )
         self.loss_is_scaled_for_ga = True
-        self._card_metadata: dict[str, Any] = {}
         self.own_competence = competence
         self._head_losses = torch.zeros(len(HEADS), device=args.device)
         self._head_losses_since = 0
@@ -148,7 +139,7 @@ class EditCLTrainer(Trainer):
         found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
         model.config.training_data = list(dict.fromkeys([*model.config.training_data, *describe_data(dataset)]))
         model.config.scripts = sorted({*model.config.scripts, *found.scripts})
-        _unwrapped(model).shortlist_grows = False
+        unwrapped(model).shortlist_grows = False
         adapted = bool(getattr(model, "peft_config", None))
         if adapted and known != list(model.config.control_tokens):
             logger.warning(
@@ -166,74 +157,11 @@ class EditCLTrainer(Trainer):
         )
         self._draws = _Draws(dataset, found.rows, collator)
 
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+    def train(self, *args: Any, **kwargs: Any) -> Any:
         """`resume_from_checkpoint=True` takes the last whole checkpoint, or starts afresh if there is none yet."""
-        if resume_from_checkpoint is True:
-            resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
-        if not resume_from_checkpoint:
-            refuse_used_folder(self.args.output_dir)
+        self._head_losses.zero_()
         self._head_losses_since = 0
-        self._out_of_patience = bool(resume_from_checkpoint) and ran_out_of_patience(str(resume_from_checkpoint))
-        return super().train(resume_from_checkpoint, **kwargs)
-
-    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
-        """Resumed from a run's very last checkpoint, the Trainer would take one step more."""
-        if self._out_of_patience or self.state.global_step >= self.state.max_steps:
-            self.control.should_training_stop = True
-        else:
-            super()._run_epoch(*args, **kwargs)
-
-    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
-        # A finite loss can have an infinite gradient, and this checkpoint could push out the last good one.
-        self._require_finite(sum(p.detach().sum(dtype=torch.float32) for p in self.model.parameters()), "a weight", 0)
-        super()._save_checkpoint(*args, **kwargs)
-
-    def _save_rng_state(self, output_dir: str) -> None:
-        """Every process writes this, and the first must not call the checkpoint whole before they all have."""
-        super()._save_rng_state(output_dir)
-        self.accelerator.wait_for_everyone()
-        if self.args.should_save:
-            list_contents(Path(output_dir))
-
-    def _require_finite(self, value: Any, name: str, steps_ahead: int) -> None:
-        if not self.accelerator.reduce(value, "sum").isfinite():
-            raise FloatingPointError(
-                f"{name} is not finite at step {self.state.global_step + steps_ahead}, so the run stops. The "
-                "checkpoints are untouched: resume from one with a lower learning rate, or with bf16 in place of fp16"
-            )
-
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """With a card, unless the folder has a README of your own."""
-        super().save_model(output_dir, _internal_call)
-        if not _internal_call:
-            self._write_card(Path(output_dir or self.args.output_dir))
-
-    def create_model_card(
-        self,
-        model_name: str | None = None,
-        finetuned_from: str | None = None,
-        tags: str | list[str] | None = None,
-        dataset_tags: str | list[str] | None = None,
-        language: str | None = None,
-        license: str | None = None,
-        **unused: Any,
-    ) -> None:
-        tags = [tags] if isinstance(tags, str) else tags
-        metadata = {"base_model": finetuned_from, "tags": tags, "datasets": dataset_tags}
-        self._write_card(Path(self.args.output_dir), **metadata, language=language, license=license)
-
-    def _write_card(self, folder: Path, **metadata: Any) -> None:
-        self._card_metadata |= {key: value for key, value in metadata.items() if value is not None}
-        if self.args.should_save and is_ours(folder / CARD):
-            card = trainer_card(self, self.hub_model_id or folder.resolve().name, **self._card_metadata)
-            (folder / CARD).write_text(card, encoding="utf-8")
-
-    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        """The Trainer's own push leaves out the code and the card."""
-        if self.is_world_process_zero() and (self.push_in_progress is None or self.push_in_progress.is_done()):
-            copy_code(self.args.output_dir)
-            self.create_model_card()
-        super()._push_from_checkpoint(checkpoint_folder)
+        return super().train(*args, **kwargs)
 
     def get_train_dataloader(self) -> DataLoader:
         args, sampler = self.args, self.sampler
@@ -300,68 +228,6 @@ class EditCLTrainer(Trainer):
         if self.sampler is not None and self.is_in_train:
             logs["competence"] = self.sampler.competence(self.state.global_step)
         super().log(logs, *args, **kwargs)
-
-    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
-        """Evaluation reads text, so `evaluation_loop` gets the dataset itself."""
-        if isinstance(eval_dataset, str):
-            return self.eval_dataset[eval_dataset]
-        if eval_dataset is None and self.eval_dataset is None:
-            raise ValueError("evaluation needs an eval_dataset")
-        return self.eval_dataset if eval_dataset is None else eval_dataset
-
-    def get_test_dataloader(self, test_dataset: Any) -> Any:
-        return test_dataset
-
-    def evaluation_loop(self, dataloader: Any, description: str, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
-        """The roll-in's loss, with the same noise each time, and real outputs. Processes share out the rows."""
-        rows = list(dataloader)
-        self.dev_names[metric_key_prefix] = dataloader.info.dataset_name or f"{metric_key_prefix} set"
-        self.model.eval()
-        has_targets = "target" in dataloader.column_names
-        metrics = self._dev_losses(dataloader, rows) if has_targets else {}
-        outputs = references = None
-        if description == "Prediction" or not self.args.prediction_loss_only:
-            results = edit_distinct(self._edit, [input_of(row, self.model.config) for row in rows])
-            outputs = [result["edited_text"] for result in results]
-            metrics["copy_rate"] = float(np.mean([not result["edits"] for result in results]))
-            metrics["iterations"] = float(np.mean([result["iterations"] for result in results]))
-            references = list(map(schema.references, rows)) if has_targets else None
-            if self.compute_metrics is not None and has_targets:
-                metrics |= self.compute_metrics(EvalPrediction(outputs, references, [row["source"] for row in rows]))
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in denumpify_detensorize(metrics).items()}
-        return EvalLoopOutput(outputs, references, metrics, len(rows))
-
-    def _dev_losses(self, dataset: Any, rows: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-        args, config = self.args, self.model.config
-        check_columns(dataset, "evaluation")
-        collator = self.data_collator
-        found = survey(dataset, collator, lambda pair, row: 0, "evaluation", False)
-        order = found.rows[np.lexsort((found.groups, found.lengths))]
-        size = args.per_device_eval_batch_size
-        totals = torch.zeros(2, len(HEADS), device=args.device)
-        for at in range(args.process_index * size, len(order), args.world_size * size):
-            batch = self._prepare_inputs(collator([rows[i] for i in order[at : at + size]], seed=at))
-            with torch.no_grad(), self.accelerator.autocast():
-                sums = self.model(**batch, label_counts=torch.ones_like(totals[0])).head_losses
-            totals += torch.stack([sums, count_labels(**batch)])
-        sums, counts = self.accelerator.reduce(totals, "sum")
-        means = (sums / counts.clamp(min=1)).tolist()
-        losses = {f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)}
-        return {"loss": float(np.dot(means, config.loss_weights)), **losses}
-
-    def _edit(self, inputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Each input is edited by one process."""
-        args, model = self.args, _unwrapped(self.model)
-        editor = TextEditingPipeline(model=model, tokenizer=self.processing_class, device=args.device)
-        mine = range(args.process_index, len(inputs), args.world_size)
-        results = editor([inputs[i] for i in mine], batch_size=args.per_device_eval_batch_size, progress=False)
-        gathered = dict(gather_object(list(zip(mine, results, strict=True))))
-        return [gathered[i] for i in range(len(inputs))]
-
-
-def _unwrapped(model: Any) -> Any:
-    """The EditCL model inside a PEFT wrapper. The adapter's layers are still part of it."""
-    return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
 def _freeze(model: Any, layers: int) -> None:
