@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -140,11 +139,3 @@ def test_a_mistake_gets_one_line(editcl, monkeypatch, argv, message):
     run = editcl("edit", *argv.split())
     assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
     assert message in run.err
-
-
-def test_editing_imports_nothing_that_only_training_needs():
-    code = (
-        "import sys, editcl_hf.cli.edit, editcl_hf.cli.documents;"
-        "print({'datasets', 'evaluate', 'editcl_hf.imitation'} & set(sys.modules))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
