@@ -78,6 +78,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--output_dir", type=Path, required=True)
     parser.add_argument("--recipe", type=Path, help="in place of the table's own")
     parser.add_argument("--split", choices=["dev", "test"], help="in place of the table's own")
+    parser.add_argument("--decoding", type=Path, metavar="RECIPE", help="edit with this recipe's decoding settings")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--rows", nargs="+", help="train only these, for example to run several side by side")
     args, flags = parser.parse_known_args(argv)
@@ -87,7 +88,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if unknown := set(args.rows or ()) - set(table["show"]):
         parser.error(f"the table has no row {unknown.pop()!r}: it has {', '.join(table['show'])}")
 
-    experiment = Experiment(table, read_recipe(str(args.recipe or table["recipe"])), args.output_dir, flags)
+    recipe = read_recipe(str(args.recipe or table["recipe"]))
+    experiment = Experiment(table, recipe, args.output_dir, flags, args.decoding)
     rows = experiment.scored_rows()
     runs: Runs = {}
     for name in table["show"]:
@@ -100,8 +102,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if table.get("lower_cased_too"):
         scored |= score_runs(table, runs, rows, lower=True)
     text = "\n".join(describe(table, scored, list(runs)[-1])) + "\n"
-    (args.output_dir / f"{args.table.stem}.md").write_text(text, encoding="utf-8")
-    (args.output_dir / f"{args.table.stem}.json").write_text(json.dumps(scored), encoding="utf-8")
+    name = args.table.stem + (f"-{args.split}" if args.split else "") + experiment.suffix
+    (args.output_dir / f"{name}.md").write_text(text, encoding="utf-8")
+    (args.output_dir / f"{name}.json").write_text(json.dumps(scored), encoding="utf-8")
     print(text)
 
 

@@ -37,12 +37,24 @@ class Experiment:
     recipe: dict[str, Any]
     root: Path
     flags: Sequence[str]
+    decoding: Path | None = None  # A recipe whose decoding settings replace the models' own.
+
+    def __post_init__(self) -> None:
+        settings = read_recipe(str(self.decoding)).get("model_settings", {}) if self.decoding else {}
+        self.decoding_settings = settings.get("decoding")
+        if self.decoding and not self.decoding_settings:
+            raise ValueError(f"{self.decoding} has no decoding among its model_settings")
 
     def folder(self, name: str, seed: int) -> Path:
         return self.root / f"seed-{seed}" / name.lower().replace(" ", "-").replace("%", "")
 
     def outputs_file(self, name: str, seed: int) -> Path:
-        return self.folder(name, seed) / f"outputs-{self.table['split']}.json"
+        own = self.decoding is None or self.table["rows"][name].get("autoregressive")
+        return self.folder(name, seed) / f"outputs-{self.table['split']}{'' if own else self.suffix}.json"
+
+    @property
+    def suffix(self) -> str:
+        return f"-{self.decoding.stem}" if self.decoding else ""
 
     def earlier_row(self, name: str) -> str | None:
         """A row that comes `after` another is the recipe's last stage. Under a one-stage recipe it starts afresh."""
@@ -114,6 +126,7 @@ class Experiment:
             found["outputs"] = autoregressive.rewrite(str(folder), rows, args.device)
         else:
             editor = pipeline("text-editing", model=str(folder), device=args.device)
+            editor.model.config.decoding = self.decoding_settings or editor.model.config.decoding
             results = edit_distinct(editor, [input_of(row, editor.model.config) for row in rows], batch_size=64)
             found["outputs"] = [result["edited_text"] for result in results]
             found["actions"] = statistics.mean(result["iterations"] for result in results)

@@ -65,6 +65,14 @@ def test_a_run_under_other_settings_is_refused(table):
         table("table3", "--max_steps", "3")
 
 
+def test_other_decoding_settings_get_outputs_and_a_table_of_their_own(table, newsela):
+    (newsela / "timid.yaml").write_text("model_settings: {decoding: {simplify: {max_iterations: 1}}}")
+    table("table3", "--rows", "EditCL")
+    table("table3", "--rows", "EditCL", "--decoding", str(newsela / "timid.yaml"))
+    own, other = (json.loads((newsela / f"out/table3{end}.json").read_text())["EditCL"]["1"] for end in ("", "-timid"))
+    assert other["actions"] <= 1 < own["actions"]
+
+
 def test_lower_casing_forgives_case_alone():
     rows, settings = [{"source": "The big cat sat", "target": "Cat sat"}], {"metrics": ["rouge_l_paper"]}
     runs = {"Ours": {1: {"outputs": ["cat sat"]}}}
