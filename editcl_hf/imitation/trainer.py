@@ -123,7 +123,8 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
             processing_class=processing_class,
             **kwargs,
         )
-        self.loss_is_scaled_for_ga = True
+        # Do not divide the loss by the accumulation again. Older releases of Transformers read the second name.
+        self.loss_is_scaled_for_ga = self.model_accepts_loss_kwargs = True
         self.own_competence = competence
         self._head_losses = torch.zeros(len(HEADS), device=args.device)
         self._head_losses_since = 0
