@@ -79,8 +79,8 @@ def parse_json(text: str | None, what: str) -> dict[str, Any]:
     return value
 
 
-class _Parser(HfArgumentParser, Parser):
-    pass
+class _Parser(HfArgumentParser):
+    error = Parser.error
 
 
 def read_recipe(path: str) -> dict[str, Any]:
