@@ -12,7 +12,7 @@ from .configuration_editcl import EditCLConfig
 
 CARD = "README.md"
 GENERATED = "<!-- Written by editcl_hf. Delete this line, and saving the model again will leave the card alone. -->"
-RESTRICTED = re.compile(r"research use|-NC\b")
+RESTRICTED = re.compile(r"(?i)research use|\bBY-NC\b|non-?commercial")
 TAGS = ("editcl", "text-editing", "non-autoregressive")
 EXAMPLE = "The committee, which had already met several times, finally decided to postpone the vote."
 LIMITS = """\

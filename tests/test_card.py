@@ -24,7 +24,7 @@ def test_training_writes_results_data_terms_and_settings(tiny, editor, tmp_path)
     assert {("dev.csv", "sari_paper"), ("dev.csv", "loss")} <= {
         (result.dataset_name, result.metric_type) for result in card.data.eval_results
     }
-    for fact in (TERMS["msr"], "own.csv: no terms stated", "| learning_rate | `0.002` |", "| updates | `2` |"):
+    for fact in (TERMS["msr"], "own.csv: terms not recorded", "| learning_rate | `0.002` |", "| updates | `2` |"):
         assert fact in card.text
     assert str(tmp_path) not in card.content
 

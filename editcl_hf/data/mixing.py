@@ -80,7 +80,7 @@ def load_data(spec: Spec, split: str) -> Dataset:
         defaults: dict[str, Any] = {"split": split, "row_per": "reference" if split == "train" else "source"}
         dataset = load_pairs(settings.path, **defaults | settings.options)
         name = os.path.basename(os.path.abspath(settings.path)) if os.path.exists(settings.path) else settings.path
-        labelled(dataset, name, f"{name}: no terms stated")
+        labelled(dataset, name, f"{name}: terms not recorded")
     if settings.limit and settings.limit < len(dataset):  # a sample, since some corpora are sorted
         dataset = take(dataset, sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
         dataset.info.dataset_name += f", a sample of {settings.limit}"
