@@ -18,7 +18,9 @@ NOT_RESULTS = ("runtime", "per_second", "preparation_time")
 
 def describe_data(dataset: Any) -> list[str]:
     """A line for each corpus, from the terms that the loaders put in `dataset.info.license`."""
-    return [line for line in dataset.info.license.splitlines() if line] or [f"{len(dataset):,} pairs: terms not recorded"]
+    return [line for line in dataset.info.license.splitlines() if line] or [
+        f"{len(dataset):,} pairs: terms not recorded"
+    ]
 
 
 def final_scores(trainer: Any) -> Iterator[Score]:
