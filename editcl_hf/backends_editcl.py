@@ -107,9 +107,10 @@ def load_backend(model: Any, backend: str) -> OnnxModel | None:
     """What generates in `model`'s place, or None if PyTorch does."""
     if backend not in BACKENDS:
         raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
+    if backend == "torch":
+        return None
     suits = (model.device.type, model.dtype) == ("cpu", torch.float32)
-    installed = all(map(importlib.util.find_spec, ("onnx", "onnxruntime")))
-    if backend == "torch" or (backend == "auto" and not (suits and installed)):
+    if backend == "auto" and not (suits and all(map(importlib.util.find_spec, ("onnx", "onnxruntime")))):
         return None
     if not suits:
         raise ValueError(f"the ONNX back end needs device 'cpu' and float32, not {model.device} and {model.dtype}")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,8 +35,9 @@ def _code(text: Any) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    first, *rest = (f"| {' | '.join(cells)} |" for cells in (header, *rows))
+    return "\n".join([first, "|---" * len(header) + "|", *rest])
 
 
 def is_ours(file: Path) -> bool:
@@ -105,14 +106,16 @@ def _sections(
     for control, values in config.controls.items():
         if control not in ("mode", "source_grade", "target_grade"):
             rows.append([f"{_code(control)}, in `controls`", ", ".join(map(_code, values))])
-    yield _table(["Option", "Values"], [*rows, ["`protect`", "Strings, patterns or spans to leave alone"]])
+    yield markdown_table(["Option", "Values"], [*rows, ["`protect`", "Strings, patterns or spans to leave alone"]])
 
     yield "## Results"
     rows = [[_code(s.dataset), _code(s.metric), f"{s.value:.4g}", s.variant] for s in scores]
-    yield _table(["Data", "Metric", "Value", "Variant"], rows) if rows else "None are recorded for these weights."
+    yield (
+        markdown_table(["Data", "Metric", "Value", "Variant"], rows) if rows else "None are recorded for these weights."
+    )
     yield "## Training data and its terms"
     yield "\n".join(f"- {_code(line)}" for line in config.training_data) or "Not recorded."
     if settings:
         yield "## Training settings"
-        yield _table(["Setting", "Value"], [[key, _code(value)] for key, value in settings.items()])
+        yield markdown_table(["Setting", "Value"], [[key, _code(value)] for key, value in settings.items()])
     yield from ("## Limits", LIMITS)

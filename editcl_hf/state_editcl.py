@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .vocabulary_editcl import Slot, integers, pad
+from .vocabulary_editcl import Slot, pad
 
 # The model's own tokens are negative, so they can never collide with a tokenizer's.
 PAD, BOS, EOS, PLACEHOLDER = -1, -2, -3, -4
@@ -32,7 +32,7 @@ class State(NamedTuple):
     def from_slots(cls, rows: Sequence[Sequence[Slot]]) -> "State":
         width = max(map(len, rows)) + 2
         framed = [[(BOS,), *(slot.pieces for slot in row), (EOS,), *[()] * (width - len(row) - 2)] for row in rows]
-        sizes = integers([[len(pieces) for pieces in row] for row in framed]).numpy()
+        sizes = np.array([[len(pieces) for pieces in row] for row in framed])
         pieces = np.full((*sizes.shape, sizes.max()), PAD, dtype=np.int64)
         pieces[np.arange(sizes.max()) < sizes[..., None]] = [piece for row in framed for slot in row for piece in slot]
         return cls.of(torch.from_numpy(pieces), pad([[0, *(slot.origin for slot in row)] for row in rows], 0, width))

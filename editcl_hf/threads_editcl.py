@@ -11,7 +11,7 @@ import torch
 
 Job = TypeVar("Job")
 
-MOST_REPLICAS = 4  # The search holds Python's lock for about a fifth of its time, so more would only wait for it.
+MOST_REPLICAS = 4  # The search holds Python's lock for part of each batch, so more would mostly wait for it.
 
 
 @contextmanager

@@ -69,7 +69,7 @@ class Vocabulary:
         backend = getattr(self.tokenizer, "backend_tokenizer", None)
         if backend is None or backend.padding or backend.truncation:
             return self.tokenizer.encode(text, add_special_tokens=False)
-        return backend.encode(text, add_special_tokens=False).ids  # The same, in a tenth of the time.
+        return backend.encode(text, add_special_tokens=False).ids  # The same, without the wrapper's overhead.
 
     def _tokenize(self, word: str, spaced: bool) -> tuple[int, ...]:
         # Tokenised after other text, since SentencePiece would put a space before a mark that stood alone.

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 
+from editcl_hf.card_editcl import markdown_table
 from editcl_hf.imitation.curriculum import CurriculumSampler, SqrtCompetence
 
 TOKENS = 16_000
@@ -19,8 +20,7 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", type=int, default=[470_000, 4_700_000], help="numbers of pairs")
     parser.add_argument("--steps", type=int, default=160)
     args = parser.parse_args()
-    print(f"| Pairs | Set-up, s | {' | '.join(f'A step at competence {c}, ms' for c in COMPETENCES)} |")
-    print("|---" * (2 + len(COMPETENCES)) + "|")
+    lines = []
     for count in args.sizes:
         rng = np.random.default_rng(0)
         difficulties, lengths = rng.integers(0, 50, count), rng.integers(10, 50, count)
@@ -33,7 +33,8 @@ def main() -> None:
             for _ in range(args.steps):
                 next(stream)
             cells.append(f"{1000 * (time.process_time() - start) / args.steps:.1f}")
-        print(f"| {' | '.join(cells)} |")
+        lines.append(cells)
+    print(markdown_table(["Pairs", "Set-up, s", *(f"A step at competence {c}, ms" for c in COMPETENCES)], lines))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from speed_systems import Process
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5Config
 
 import editcl_hf
+from editcl_hf.card_editcl import markdown_table
 from editcl_hf.cli import export
 from editcl_hf.data import load_data, references
 from editcl_hf.metrics import score
@@ -115,13 +116,13 @@ def measure(args: argparse.Namespace, systems: dict[str, Process], rows: list[di
 def describe(found: dict[str, dict]) -> Iterator[str]:
     header = ["System", "Median, ms", "95th percentile, ms", "Sentences/s in batches", "Peak memory, MB"]
     header += ["First result, s", f"{' / '.join(map(str, LENGTHS))} tokens, ms", *QUALITY.values()]
-    yield from (f"| {' | '.join(header)} |", "|---" * len(header) + "|")
+    lines = []
     for name, row in found.items():
         cells = [name, *"{median:.0f} {slow:.0f} {rate:.1f} {memory:.0f} {start:.1f}".format_map(row).split()]
         cells.append(" / ".join(f"{value:.0f}" for value in row["growth"]))
         cells += [f"{row[key]:.{1 + (key == 'length_ratio')}f}" if key in row else "" for key in QUALITY]
-        yield f"| {' | '.join(cells)} |"
-    yield ""
+        lines.append(cells)
+    yield from (markdown_table(header, lines), "")
     for ours, peer in ((TORCH, GENERATE), (ONNX, CT2)):
         if settings := [row for name, row in found.items() if name.startswith(peer)]:
             single = min(row["median"] for row in settings) / found[ours]["median"]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from editcl_hf.card_editcl import markdown_table
 from editcl_hf.cli import export
 from editcl_hf.cli.loading import load_editor
 from editcl_hf.data import load_corpus, references
@@ -42,11 +43,11 @@ class Corpus:
 def table(title: str, rows: Mapping[str, Mapping[str, float]]) -> str:
     columns = list(dict.fromkeys(column for scores in rows.values() for column in scores))
     formats = {"length_ratio": ".2f", "pcc": ".2f", "fluency_gap": "+.2f"}
-    lines = [f"| {title} | {' | '.join(columns)} |", "|---" * (len(columns) + 1) + "|"]
+    lines = []
     for name, scores in rows.items():
         cells = [format(scores[column], formats.get(column, ".1f")) if column in scores else "" for column in columns]
-        lines.append(f"| {name} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+        lines.append([name, *cells])
+    return markdown_table([title, *columns], lines)
 
 
 def compression(editor: Any, args: argparse.Namespace) -> Iterator[str]:

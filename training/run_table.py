@@ -15,6 +15,7 @@ from typing import Any
 
 from table_rows import Experiment, read_table
 
+from editcl_hf.card_editcl import markdown_table
 from editcl_hf.cli.recipe import read_recipe
 from editcl_hf.cli.train import suit_varying_shapes
 from editcl_hf.data import references
@@ -60,13 +61,13 @@ def describe(table: dict, scored: Runs, against: str) -> Iterator[str]:
 
     columns = [*table["columns"], "updates", "actions"]
     header = ["System", *columns, f"{table['metrics'][0]} less that of {against}"]
-    yield from (f"# {table['title']}", "", f"| {' | '.join(header)} |", "|---" * len(header) + "|")
+    lines = []
     for name, seeds in scored.items():
         cells = [cell([run.get(key) for run in seeds.values()], DIGITS.get(key, 1)) for key in columns]
         gap = next(iter(seeds.values()))["gap"]
         cells.append("" if gap is None else "{:+.1f} [{:+.1f}, {:+.1f}]".format(*gap))
-        yield f"| {name} | {' | '.join(cells)} |"
-    yield ""
+        lines.append([name, *cells])
+    yield from (f"# {table['title']}", "", markdown_table(header, lines), "")
     yield f"- Scored on the {table['split']} split. The last column has a 95% paired bootstrap interval over sources."
     yield "- updates: to the lowest dev loss. actions: the mean number of iterations that changed a text."
     yield from (f"- {name}: {METRICS[name].variant}" for name in table["metrics"])

@@ -68,9 +68,8 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
     )
     gc.freeze()  # The roll-in makes many small objects, and each collection would walk all that is loaded.
     results = trainer.train(args.resume_from_checkpoint == "last" or args.resume_from_checkpoint).metrics
-    trainer.save_model(
-        _internal_call=True
-    )  # Safe from a failed evaluation. The card and the push wait for its results.
+    # Saved now in case the evaluation fails. The card and the push wait for its results.
+    trainer.save_model(_internal_call=True)
     # The first dev set's metrics keep their plain names, such as eval_loss. The others' carry their set's name.
     for number, (name, dataset) in enumerate(dev):
         results |= trainer.evaluate(dataset, metric_key_prefix=f"eval_{name}" if number else "eval")

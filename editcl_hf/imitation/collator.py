@@ -13,7 +13,7 @@ from ..state_editcl import State
 from ..vocabulary_editcl import Slot, Vocabulary, pad
 from ..words_editcl import split_words
 from .arguments import preset_roll_in
-from .learner import ModelLearner
+from .learner import ModelLearner, distinct_sources
 from .oracle import reposition
 from .roll_in import Demonstration, Learner, Pair, masked_target
 
@@ -93,7 +93,7 @@ class EditCLCollator:
         return self.tensors(pairs, self.roll_in(pairs, rng, self.learner))
 
     def tensors(self, pairs: Sequence[Pair], demonstrations: Sequence[Demonstration]) -> dict[str, torch.Tensor]:
-        sources: dict[tuple, int] = {}
+        inputs, sources = distinct_sources(pairs, self.vocabulary)
         known: dict[tuple, int] = {}
         states: list[tuple[int, Sequence[Slot]]] = []
 
@@ -105,8 +105,7 @@ class EditCLCollator:
 
         rows, labels, gaps, tokens = [], [], [], []
         counts: list[int] = []
-        for pair, (state, state_labels, insertion) in zip(pairs, demonstrations, strict=True):
-            source = sources.setdefault((tuple(pair.source), pair.control_ids), len(sources))
+        for pair, source, (state, state_labels, insertion) in zip(pairs, sources, demonstrations, strict=True):
             rows.append(add_state(source, state))
             labels.append([IGNORE, *state_labels])
             fills = [self._fill(pair.target, gap) for gap in insertion.gaps]
@@ -124,8 +123,7 @@ class EditCLCollator:
             gaps += [(number, left, right) for left, right in zip(kept, kept[1:], strict=False)]
 
         batch = State.from_slots([slots for _, slots in states])
-        return self.vocabulary.encoder_inputs([slots for slots, _ in sources]) | {
-            "control_ids": pad([control_ids for _, control_ids in sources], -1),
+        return inputs | {
             "state_pieces": batch.pieces,
             "state_origins": batch.origins,
             "state_sources": torch.tensor([source for source, _ in states]),

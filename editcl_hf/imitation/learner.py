@@ -15,16 +15,21 @@ from ..words_editcl import fold
 from .roll_in import Insertion, Pair, masked_target
 
 
+def distinct_sources(pairs: Sequence[Pair], vocabulary: Vocabulary) -> tuple[dict[str, torch.Tensor], list[int]]:
+    """The arguments of `encode`, with each distinct source and its controls once, and each pair's row in them."""
+    sources: dict[tuple, int] = {}
+    rows = [sources.setdefault((tuple(pair.source), pair.control_ids), len(sources)) for pair in pairs]
+    inputs = vocabulary.encoder_inputs([source for source, _ in sources])
+    return inputs | {"control_ids": pad([control_ids for _, control_ids in sources], -1)}, rows
+
+
 class ModelLearner:
     def __init__(self, model: Any, vocabulary: Vocabulary) -> None:
         self.model, self.vocabulary = model, vocabulary
 
     @contextlib.contextmanager
     def _reading(self, pairs: Sequence[Pair], states: Sequence[list[Slot]]) -> Iterator[tuple[State, Memory]]:
-        sources: dict[tuple, int] = {}
-        rows = [sources.setdefault((tuple(pair.source), pair.control_ids), len(sources)) for pair in pairs]
-        inputs = self.vocabulary.encoder_inputs([source for source, _ in sources])
-        inputs["control_ids"] = pad([control_ids for _, control_ids in sources], -1)
+        inputs, rows = distinct_sources(pairs, self.vocabulary)
         device, training = self.model.device, self.model.training
         self.model.eval()
         try:
