@@ -4,8 +4,9 @@ backbone: google-t5/t5-small
 # No text is seen often enough to be learned by heart, and dropout's random numbers are slow on a CPU.
 backbone_settings: {dropout_rate: 0.0}
 frozen_encoder_layers: 1
-# Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
 model_settings:
+  grammar_head: true
+  # Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
   decoding:
     compress: {usual_ratio: 0.76, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
                deletion_bias: -0.1, insertion_bias: 1.2, min_confidence: 0.4}
@@ -22,6 +23,7 @@ train_data:
   - {corpus: onestopenglish, path: onestopenglish, weight: 1.5}
   - {corpus: wiki_manual, path: wiki_manual, weight: 1.0}
   - {corpus: wikisplit, path: wikisplit, weight: 0.35}
+grammar_labels: grammar_labels.parquet
 dev_data:
   - {corpus: msr, path: msr}
   - {corpus: asset, path: asset}
