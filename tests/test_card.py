@@ -9,7 +9,7 @@ from transformers import pipeline
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
 from editcl_hf.card_editcl import model_card
 from editcl_hf.cli import main
-from editcl_hf.data.corpora import CORPORA, TERMS
+from editcl_hf.data.corpora import CORPORA
 
 
 def test_training_writes_results_data_terms_and_settings(tiny, editor, tmp_path):
@@ -24,7 +24,12 @@ def test_training_writes_results_data_terms_and_settings(tiny, editor, tmp_path)
     assert {("dev.csv", "sari_paper"), ("dev.csv", "loss")} <= {
         (result.dataset_name, result.metric_type) for result in card.data.eval_results
     }
-    for fact in (TERMS["msr"], "own.csv: terms not recorded", "| learning_rate | `0.002` |", "| updates | `2` |"):
+    for fact in (
+        CORPORA["msr"].terms,
+        "own.csv: terms not recorded",
+        "| learning_rate | `0.002` |",
+        "| updates | `2` |",
+    ):
         assert fact in card.text
     assert str(tmp_path) not in card.content
 
@@ -64,10 +69,6 @@ def test_a_model_saved_alone_is_a_whole_folder(editor, tiny, tmp_path):
     (tmp_path / "new/tokenizer_config.json").unlink()
     with pytest.raises(ValueError, match="tokenizer is unknown"):
         type(editor.model).from_pretrained(tmp_path / "new").push_to_hub("me/none")
-
-
-def test_every_corpus_has_terms():
-    assert TERMS.keys() == CORPORA.keys()
 
 
 @pytest.mark.parametrize("name", ["default", "paper_msr", "paper_newsela"])

@@ -1,7 +1,6 @@
 """What the bundled model does to real sentences."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,6 @@ from editcl_hf import apply_edits
 from editcl_hf.metrics import score
 from editcl_hf.readability_editcl import ari
 
-ROOT = Path(__file__).parents[1]
-VARIED = (ROOT / "training/texts/varied.txt").read_text(encoding="utf-8").splitlines()
 FILLER = "The old keeper, who had lived on the island for many years, walked slowly down to the shore every evening."
 
 
@@ -73,21 +70,21 @@ def test_2000_words_are_edited_to_the_end(editor, stop):
 
 
 @pytest.mark.parametrize("ratio", [0.5, 0.7])
-def test_the_ratio_is_met(editor, ratio):
-    outputs = texts(editor(VARIED, ratio=ratio))
-    assert sum(abs(len(out) / len(text) - ratio) <= 0.1 for text, out in zip(VARIED, outputs, strict=True)) >= 17
+def test_the_ratio_is_met(editor, varied, ratio):
+    outputs = texts(editor(varied, ratio=ratio))
+    assert sum(abs(len(out) / len(text) - ratio) <= 0.1 for text, out in zip(varied, outputs, strict=True)) >= 17
 
 
 @pytest.mark.parametrize("mode", ["compress", "headline", "simplify"])
-def test_outputs_are_shorter_and_undamaged(editor, mode):
-    outputs, same = texts(editor(VARIED, mode=mode)), [[text] for text in VARIED]
-    scores = score(VARIED, outputs, same, ["length_ratio", "broken_words", "damage"])
+def test_outputs_are_shorter_and_undamaged(editor, varied, mode):
+    outputs, same = texts(editor(varied, mode=mode)), [[text] for text in varied]
+    scores = score(varied, outputs, same, ["length_ratio", "broken_words", "damage"])
     assert scores.pop("length_ratio") < 0.9
     assert scores == {"broken_words": 0, "damage": 0}
 
 
-def test_lower_grades_read_more_easily(editor):
-    low, middle, high = (sum(map(ari, texts(editor(VARIED, mode="simplify", grade=g)))) / 20 for g in (3, 6, 9))
+def test_lower_grades_read_more_easily(editor, varied):
+    low, middle, high = (sum(map(ari, texts(editor(varied, mode="simplify", grade=g)))) / 20 for g in (3, 6, 9))
     assert low + 1.5 <= middle <= high - 1.5
 
 
@@ -97,5 +94,5 @@ def test_simplifying_substitutes_words_and_splits_sentences(editor):
     assert "2003. It " in output and "about 40,000" in output
 
 
-def test_candidates(editor):
-    assert len({candidate["edited_text"] for candidate in editor(VARIED[0], num_return_sequences=5)["candidates"]}) >= 4
+def test_candidates(editor, varied):
+    assert len({candidate["edited_text"] for candidate in editor(varied[0], num_return_sequences=5)["candidates"]}) >= 4

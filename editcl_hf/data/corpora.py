@@ -114,30 +114,26 @@ def read_mlqe_pe(folder: Path, split: str) -> Iterator[Row]:
 class Corpus(NamedTuple):
     read: Callable[[Path, str], Iterable[Row]]
     mode: str
+    terms: str
     splits: tuple[str, ...] = tuple(SPLIT_NAMES)
 
 
 CORPORA = {
-    "msr": Corpus(read_msr, "compress"),
-    "google_compression": Corpus(read_line_aligned, "headline"),
-    "asset": Corpus(read_asset, "simplify"),
-    "turkcorpus": Corpus(read_asset, "simplify"),
-    "onestopenglish": Corpus(read_onestopenglish, "simplify", ("train",)),
-    "wiki_manual": Corpus(read_wiki_manual, "simplify", ("train", "dev")),
-    "wikisplit": Corpus(read_wikisplit, "simplify", ("train",)),
-    "mlqe_pe": Corpus(read_mlqe_pe, "post_edit"),
-    "newsela": Corpus(read_newsela, "simplify"),
-}
-TERMS = {
-    "msr": "MSR (Toutanova et al. 2016): Microsoft Research data licence, research use",
-    "google_compression": "Google sentence compression (Filippova and Altun 2013): no terms stated",
-    "asset": "ASSET (Alva-Manchego et al. 2020): CC BY-NC 4.0",
-    "turkcorpus": "TurkCorpus (Xu et al. 2016): GPL-3.0",
-    "onestopenglish": "OneStopEnglish (Vajjala and Lučić 2018): CC BY-SA 4.0",
-    "wiki_manual": "Wiki-Manual (Jiang et al. 2020): CC BY-NC-SA 4.0",
-    "wikisplit": "WikiSplit (Botha et al. 2018): CC BY-SA 4.0",
-    "mlqe_pe": "MLQE-PE (Fomicheva et al. 2022): CC0",
-    "newsela": "Newsela (Xu et al. 2015): Newsela's own licence, research use",
+    "msr": Corpus(read_msr, "compress", "MSR (Toutanova et al. 2016): Microsoft Research data licence, research use"),
+    "google_compression": Corpus(
+        read_line_aligned, "headline", "Google sentence compression (Filippova and Altun 2013): no terms stated"
+    ),
+    "asset": Corpus(read_asset, "simplify", "ASSET (Alva-Manchego et al. 2020): CC BY-NC 4.0"),
+    "turkcorpus": Corpus(read_asset, "simplify", "TurkCorpus (Xu et al. 2016): GPL-3.0"),
+    "onestopenglish": Corpus(
+        read_onestopenglish, "simplify", "OneStopEnglish (Vajjala and Lučić 2018): CC BY-SA 4.0", ("train",)
+    ),
+    "wiki_manual": Corpus(
+        read_wiki_manual, "simplify", "Wiki-Manual (Jiang et al. 2020): CC BY-NC-SA 4.0", ("train", "dev")
+    ),
+    "wikisplit": Corpus(read_wikisplit, "simplify", "WikiSplit (Botha et al. 2018): CC BY-SA 4.0", ("train",)),
+    "mlqe_pe": Corpus(read_mlqe_pe, "post_edit", "MLQE-PE (Fomicheva et al. 2022): CC0"),
+    "newsela": Corpus(read_newsela, "simplify", "Newsela (Xu et al. 2015): Newsela's own licence, research use"),
 }
 
 
@@ -157,4 +153,4 @@ def load_corpus(name: str, path: StrPath, split: str) -> Dataset:
     rows = complete_pairs(corpus.read(folder, split), f"{name} {split}")
     if not rows:
         raise MissingSplitError(f"{folder} has no {split} pairs of {name}")
-    return labelled(to_dataset([row | {"mode": corpus.mode} for row in rows]), f"{name} {split}", TERMS[name])
+    return labelled(to_dataset([row | {"mode": corpus.mode} for row in rows]), f"{name} {split}", corpus.terms)
