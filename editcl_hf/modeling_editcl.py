@@ -1,4 +1,4 @@
-"""The EditCL model: an encoder, a bidirectional decoder and three heads."""
+"""The EditCL model: an encoder, a bidirectional decoder and the heads."""
 
 import math
 import os
