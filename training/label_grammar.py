@@ -1,4 +1,4 @@
-"""Label a recipe's sources for the grammar head, in the file that its `grammar_labels` names.
+"""Label the sources of a recipe's last stage for the grammar head, in the file that its `grammar_labels` names.
 
 pip install ".[grammar]" && python -m spacy download en_core_web_trf
 python training/label_grammar.py training/recipes/default.yaml --data_dir data
@@ -56,7 +56,7 @@ def main() -> None:
     options.add_argument("--parser", default="en_core_web_trf", help="a spaCy pipeline, or its folder")
     options.add_argument("--bf16", action="store_true", help="faster on a CPU that has bfloat16; transformers only")
     args, recipe = options.parse_known_args()
-    _, data, training = next(parse_stages([*recipe, "--output_dir", "."]))
+    *_, (_, data, training) = parse_stages([*recipe, "--output_dir", "."])
     if not data.grammar_labels:
         options.error("name the file to write, with --grammar_labels or in the recipe")
     pairs, _ = dataclasses.replace(data, grammar_labels=None).load(training.control_columns)
