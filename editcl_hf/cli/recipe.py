@@ -68,6 +68,11 @@ class DataArguments:
                 spec |= {"corpus": name, "path": folder}
             if spec.get("path") and (spec.get("corpus") or os.path.exists(os.path.join(self.data_dir, spec["path"]))):
                 spec["path"] = os.path.join(self.data_dir, spec["path"])
+            for key in ("target_file", "draft_file"):
+                if isinstance(files := spec.get(key), list):
+                    spec[key] = [os.path.join(self.data_dir, str(file)) for file in files]
+                elif files:
+                    spec[key] = os.path.join(self.data_dir, str(files))
             own = [name for name in control_columns or () if name not in (spec.get("controls") or ())]
             specs.append(spec if spec.get("corpus") else columns | {"control_columns": own} | spec)
         return specs

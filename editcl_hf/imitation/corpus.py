@@ -57,6 +57,23 @@ def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequen
         config.add_control(column, [value for value in values(column) if value is not None])
 
 
+def warn_of_another_length(config: EditCLConfig, dataset: Any) -> None:
+    """Pairs with no mode train the default one, and its saved length would then overrule what they teach."""
+    usual = config.decoding_for().usual_ratio
+    if usual is None or "mode" in dataset.column_names:
+        return
+    sample = dataset[:: len(dataset) // 2000 + 1]
+    sources, targets = (sum(len(text or "") for text in sample[name]) for name in ("source", "target"))
+    if sources and abs(targets / sources - usual) > 0.1:
+        logger.warning(
+            "These pairs have no mode, so they train %r, which aims at %.2f of a text's length. They keep %.2f: "
+            "give them a mode of their own, with --mode or a mode column.",
+            config.modes[0],
+            usual,
+            targets / sources,
+        )
+
+
 def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name: str, progress: bool) -> Survey:
     config = collator.config
     entries, skipped = [], Counter[str]()

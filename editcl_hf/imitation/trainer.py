@@ -18,7 +18,7 @@ from .arguments import EditCLTrainingArguments, preset_roll_in
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
 from .collator import EditCLCollator, RollInPolicy
-from .corpus import check_columns, declare_controls, survey
+from .corpus import check_columns, declare_controls, survey, warn_of_another_length
 from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
 from .evaluation import EvaluatingTrainer, unwrapped
 
@@ -140,6 +140,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         known = list(model.config.control_tokens)
         declare_controls(model.config, dataset, args.control_columns or ())
         found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
+        warn_of_another_length(model.config, dataset)
         model.config.training_data = list(dict.fromkeys([*model.config.training_data, *describe_data(dataset)]))
         model.config.scripts = sorted({*model.config.scripts, *found.scripts})
         unwrapped(model).shortlist_grows = False

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from editcl_hf.cli.recipe import DataArguments
+
 RECIPE = """
 preset: paper
 model_settings: {hidden_size: 32, intermediate_size: 32, num_attention_heads: 2, encoder_layers: 1, decoder_layers: 1}
@@ -35,6 +37,15 @@ def test_a_recipe_in_two_stages_with_flags_over_it(editcl, files):
 
     assert "holds another run" in editcl(*argv).err
     assert editcl(*argv, "--resume_from_checkpoint", "last").err.count("already trained") == 2
+
+
+@pytest.mark.parametrize("targets", ["out.txt", ["out.txt"]])
+def test_line_aligned_files_are_all_found_under_the_data_folder(tmp_path, targets):
+    (tmp_path / "in.txt").write_text("Ana left early.\n")
+    (tmp_path / "out.txt").write_text("Ana left.\n")
+    spec = json.dumps({"path": "in.txt", "target_file": targets})
+    train, _ = DataArguments(train_data=[spec], data_dir=str(tmp_path)).load(None)
+    assert train[0]["target"] == "Ana left."
 
 
 @pytest.mark.parametrize(

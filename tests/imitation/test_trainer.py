@@ -187,6 +187,21 @@ def test_controls_and_drafts_are_learned_and_saved(make, tmp_path):
         editor("Ana left.", controls={"tone": "loud"})
 
 
+@pytest.mark.parametrize(
+    ("columns", "warned"),
+    [
+        ({"target": ["Ana left us."]}, True),
+        ({"target": ["Ana left."]}, False),
+        ({"target": ["A."], "mode": ["a"]}, False),
+    ],
+)
+def test_pairs_unlike_the_default_mode_get_a_warning(make, tiny, caplog, columns, warned):
+    model = tiny("warm")
+    model.config.decoding = {model.config.modes[0]: {"usual_ratio": 0.75}}
+    make(model, data=Dataset.from_dict({"source": ["Ana left us."], **columns}))
+    assert ("aims at 0.75 of a text's length. They keep 1.00" in caplog.text) == warned
+
+
 def test_unusable_pairs_are_counted(make, caplog):
     rows = [("a b", "a b"), ("", "a"), ("a", None), ("a " * 200, "a")]
     with caplog.at_level(logging.WARNING):
