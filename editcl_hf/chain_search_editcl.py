@@ -76,9 +76,6 @@ def chain_step(
     unguarded = (reading.transitions + settings.join_weight * closed).where(
         at != at[:, None] + 1, settings.copy_weight * (reading.transitions + closed)
     )
-    harms = (
-        settings.grammar_weight * model.grammar.harms(reading.hidden, state.mask) if settings.grammar_weight else None
-    )
     receive = at.expand_as(editable)
     if (reading.pointers.diagonal(0, 1, 2)[editable] < 1 - settings.move_confidence).any():
         moves, sureness = best_pointers(reading.pointers, state, guards.fixed())
@@ -90,8 +87,6 @@ def chain_step(
         bridges = _bridges(model, memory, reading, joins, barred | guards.sealed.bool()[..., None], settings)
         if settings.guards and len(bridges.gaps):
             bridges = bridges.select(~_bad_bridges(placed, kinds, bridges, model.token_traits))
-        if harms is not None:
-            joins, bridges = joins - harms, _charge_harm(bridges, harms, state.ends, model.token_traits)
         joins, chosen = _best_links(joins, bridges)
         edges = edge_scores(joins, delete, (sureness + 1e-30).log() * editable, state.mask).masked_fill(barred, NEVER)
         sizes = _measure(kinds, guards.characters.gather(1, receive))
@@ -138,18 +133,6 @@ def _bridges(
     return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
         log_probs >= floors
     )
-
-
-def _charge_harm(bridges: Bridges, harms: Tensor, ends: Tensor, token_traits: Tensor) -> Bridges:
-    """New words are trusted to mend their gap, but a comma is not. A full stop needs a sentence on each side."""
-    if not len(bridges.gaps):
-        return bridges
-    (rows, left, right), kinds = bridges.gaps.unbind(1), _traits(bridges, token_traits)[..., Trait.KIND]
-    words, stops = kinds == Kind.WORD, (kinds == Kind.STOP).cumsum(1) > 0
-    before = harms[rows, left, (ends[rows] - 1).maximum(left + 1)] * ~(words & ~stops).any(1)
-    after = harms[rows, 0, right] * ~(words & stops).any(1)
-    harm = (before + after).where(stops[:, -1], harms[rows, left, right] * ~words.any(1))
-    return bridges._replace(scores=bridges.scores - harm)
 
 
 def _best_links(joins: Tensor, bridges: Bridges) -> tuple[Tensor, Tensor]:

@@ -27,7 +27,6 @@ class Decoding:
     settled_confidence: float = 0.3
     copy_weight: float = 0.5
     join_weight: float = 1.0
-    grammar_weight: float = 0.0
     consensus: float = 0.0
     usual_ratio: float | None = None
     ratio_weight: float = 10.0
@@ -62,10 +61,9 @@ class EditCLConfig(PreTrainedConfig):
     dropout: float | int = 0.1
     max_source_tokens: int = 480
     max_placeholders: int = 255
-    grammar_head: bool = False
-    # Per head: reposition, placeholder, token and, for the weights, grammar.
+    # Per head: reposition, placeholder, token.
     label_smoothing: list[float | int] | tuple[float | int, ...] = (0.0, 0.01, 0.1)
-    loss_weights: list[float | int] | tuple[float | int, ...] = (1.0, 1.0, 1.0, 0.0)
+    loss_weights: list[float | int] | tuple[float | int, ...] = (1.0, 1.0, 1.0)
 
     # The pretrained encoder's whole configuration, so that loading never fetches it. None in the paper preset.
     backbone: dict | None = None
@@ -94,8 +92,6 @@ class EditCLConfig(PreTrainedConfig):
                 f"this model was saved in format {self.format_version}, but this editcl_hf reads formats up to "
                 f"{FORMAT_VERSION}: upgrade editcl_hf"
             )
-        if self.grammar_head and not (self.backbone and self.whole_words):
-            raise ValueError("grammar_head needs the warm preset, with whole_words")
         if not __name__.startswith("transformers_modules"):
             # While this key is set, `pipeline` demands trust_remote_code even though the package is here.
             kwargs.pop("custom_pipelines", None)
@@ -115,7 +111,7 @@ class EditCLConfig(PreTrainedConfig):
             "max_source_tokens": min(480, positions - 32),
             "max_placeholders": 15,
             "label_smoothing": (0.0, 0.0, 0.0),
-            "loss_weights": (1.0, 0.7, 0.15, 0.15),
+            "loss_weights": (1.0, 0.7, 0.15),
             "whole_words": True,
             "ignore_case": True,
         }
@@ -179,6 +175,4 @@ class EditCLConfig(PreTrainedConfig):
         settings = Decoding(**preset | saved | {name: value for name, value in overrides.items() if value is not None})
         if settings.search == "chain" and self.preset == "paper":
             raise ValueError("search='chain' needs a model of the warm preset")
-        if settings.grammar_weight and not self.grammar_head:
-            raise ValueError("grammar_weight needs a model that has a grammar head")
         return settings

@@ -1,4 +1,4 @@
-"""The EditCL model: an encoder, a bidirectional decoder and the heads."""
+"""The EditCL model: an encoder, a bidirectional decoder and three heads."""
 
 import math
 import os
@@ -15,7 +15,6 @@ from transformers.utils import ModelOutput
 from .chain_editcl import NEVER
 from .configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
 from .generation_editcl import EditCLGenerationMixin
-from .grammar_editcl import EditCLGrammarHead
 from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
 from .layers_editcl import EditCLStack, Memory, sinusoids
 from .saving_editcl import EditCLPreTrainedModel
@@ -23,29 +22,22 @@ from .sparsity_editcl import use_sparse_feed_forward
 from .state_editcl import PAD, PLACEHOLDER, State
 from .vocabulary_editcl import Kind, Trait, Vocabulary
 
-HEADS = ("reposition", "placeholder", "token", "grammar")
+HEADS = ("reposition", "placeholder", "token")
 _MARKERS = -PLACEHOLDER
 
 
 @dataclass
 class EditCLOutput(ModelOutput):
-    """`loss` is the weighted sum of `head_losses`, which has a mean over its labels for each of `HEADS`."""
+    """`loss` is the weighted sum of `head_losses`: reposition, placeholder and token, each a mean over its labels."""
 
     loss: Tensor | None = None
     head_losses: Tensor | None = None
 
 
-def count_labels(
-    reposition_labels: Tensor, placeholder_labels: Tensor, token_labels: Tensor, parent_labels: Tensor, **_: Any
-) -> Tensor:
+def count_labels(reposition_labels: Tensor, placeholder_labels: Tensor, token_labels: Tensor, **_: Any) -> Tensor:
     """How many positions each head is trained on in a batch."""
     others = reposition_labels.new_tensor([len(placeholder_labels), len(token_labels)])
-    return torch.stack([(reposition_labels != IGNORE).sum(), *others, (parent_labels != IGNORE).sum()])
-
-
-def name_losses(losses: list[float]) -> dict[str, float]:
-    """The heads' losses as the logs give them. The grammar head has one only where the data has its labels."""
-    return {f"{head}_loss": loss for head, loss in zip(HEADS, losses, strict=True) if loss or head != "grammar"}
+    return torch.cat([(reposition_labels != IGNORE).sum()[None], others])
 
 
 def _encoder_of(model: PreTrainedModel) -> PreTrainedModel:
@@ -91,7 +83,6 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
             self.encoder = EditCLStack(config, config.encoder_layers, cross_attention=False)
             self.heads = EditCLPaperHeads(config)
         self.decoder = EditCLStack(config, config.decoder_layers, cross_attention=True)
-        self.grammar = EditCLGrammarHead(size) if config.grammar_head else None
         self.markers = nn.Embedding(_MARKERS, size)  # Padding, BOS, EOS and the placeholder.
         self.controls = nn.Embedding(MAX_CONTROL_TOKENS, width)
         # Backbones' embeddings differ in size a thousandfold. Controls are learned at one size and scaled to theirs.
@@ -283,9 +274,6 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         gaps: Tensor,
         placeholder_labels: Tensor,
         token_labels: Tensor,
-        grammar_states: Tensor,
-        parent_labels: Tensor,
-        harm_labels: Tensor,
         label_counts: Tensor | None = None,
     ) -> EditCLOutput:
         """The imitation loss of a batch from `EditCLCollator`, which describes the arguments. To edit, `generate`.
@@ -308,11 +296,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
             logits = self.run_vocabulary(hidden[state_pieces[..., 0] == PLACEHOLDER])
             token = F.cross_entropy(logits, token_labels, label_smoothing=smoothing[2], reduction="sum")
 
-        grammar = torch.zeros_like(token)
-        if self.grammar is not None:
-            grammar = self.grammar.loss(hidden[grammar_states], state.mask[grammar_states], parent_labels, harm_labels)
-
         if label_counts is None:
-            label_counts = count_labels(reposition_labels, placeholder_labels, token_labels, parent_labels)
-        losses = torch.stack([reposition, placeholder, token, grammar]) / label_counts.clamp(min=1)
+            label_counts = count_labels(reposition_labels, placeholder_labels, token_labels)
+        losses = torch.stack([reposition, placeholder, token]) / label_counts.clamp(min=1)
         return EditCLOutput((losses * losses.new_tensor(self.config.loss_weights)).sum(), losses.detach())

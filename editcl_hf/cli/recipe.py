@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from transformers import HfArgumentParser
 
-from ..data import add_grades, add_grammar_labels, load_data, mix_corpora
+from ..data import add_grades, load_data, mix_corpora
 from ..data.corpora import CORPORA
 from ..data.text_files import open_text
 from ..imitation.arguments import EditCLTrainingArguments, option
@@ -42,7 +42,6 @@ class DataArguments:
     target_column: str | None = option(None, "The column of edited texts, if it is not 'target'.")
     draft_column: str | None = option(None, "A column of drafts to start editing from.")
     mode: str | None = option(None, "The mode that your pairs train, if they have no mode column.")
-    grammar_labels: str | None = option(None, "A file of labels for the grammar head.")
     metrics: list[str] | None = option(None, "Metrics of the dev outputs, as `editcl evaluate` names them.")
 
     def load(self, control_columns: Sequence[str] | None) -> tuple[Any, list[tuple[str, Any]]]:
@@ -51,10 +50,7 @@ class DataArguments:
             (spec.get("corpus") or Path(spec["path"]).stem, add_grades(load_data(spec, "dev")))
             for spec in self.specs(self.dev_data, control_columns)
         ]
-        train = mix_corpora(self.specs(self.train_data, control_columns), held_out=[pairs for _, pairs in dev])
-        if self.grammar_labels:
-            train = add_grammar_labels(train, os.path.join(self.data_dir, self.grammar_labels))
-        return train, dev
+        return mix_corpora(self.specs(self.train_data, control_columns), held_out=[pairs for _, pairs in dev]), dev
 
     def specs(self, given: Sequence[str] | None, control_columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Each as a dict for `load_data`."""

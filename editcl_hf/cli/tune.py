@@ -65,7 +65,6 @@ def main(argv: Sequence[str]) -> None:
     limits = [*given.values(), *([] if args.no_fluency else [fluency])]
     start = dataclasses.asdict(config.decoding_for(mode))
     grid = GRID if start["search"] == "chain" else {name: GRID[name] for name in ("deletion_bias", "insertion_bias")}
-    grid = {name: values for name, values in grid.items() if name != "grammar_weight" or config.grammar_head}
     scorer, metric = make_scorer(editor, rows, args), choose_metrics(rows, args)[0]
     for best in fit({name: start[name] for name in grid}, scorer, metric, limits, grid, args.trials):
         print(", ".join(f"{name} {value:.3f}" for name, value in best.scores.items()), file=sys.stderr)

@@ -7,7 +7,6 @@ from typing import Any
 _MODULES = {
     "CORPORA": "corpora",
     "add_grades": "preparation",
-    "add_grammar_labels": "grammar",
     "load_corpus": "corpora",
     "load_data": "mixing",
     "load_pairs": "pairs",

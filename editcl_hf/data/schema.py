@@ -1,8 +1,7 @@
 """The one form that all data takes: a `datasets.Dataset` with a row for each pair.
 
 `source` and `target` are always there. `references` (every reference of the source, `target` first), `draft`,
-`mode`, `source_grade`, `target_grade`, `weight`, the grammar labels and users' control columns are optional, and may
-hold None.
+`mode`, `source_grade`, `target_grade`, `weight` and users' control columns are optional, and may hold None.
 """
 
 import logging
@@ -25,8 +24,6 @@ FEATURES = {
     "source_grade": Value("int64"),
     "target_grade": Value("int64"),
     "weight": Value("float64"),
-    "parent_labels": List(Value("int16")),
-    "harm_labels": Value("binary"),
 }
 
 

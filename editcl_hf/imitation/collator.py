@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
 from ..alignment_editcl import with_origins
@@ -41,9 +40,6 @@ class EditCLCollator:
         gaps                [[0, 0, 3], [0, 3, 4], [0, 4, 6]]   state, left slot, right slot
         placeholder_labels  [0, 0, 1]
         token_labels        [t]
-        grammar_states      []                              each source that has grammar labels, as a state
-        parent_labels       []                              [those, slots]
-        harm_labels         []                              [those, slots, slots]
 
     In the paper preset the placeholder and token heads have states of their own: `c a` and `c a PLACEHOLDER`.
     Pass `model` if the roll-in needs the model's own choices.
@@ -69,15 +65,7 @@ class EditCLCollator:
         """A row as slots. The draft's and the target's origins are not yet those in the source."""
         source, target = (self.vocabulary.slots(split_words(row[side])) for side in ("source", "target"))
         start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
-        return Pair(source, start, target, self._control_ids(row), self._grammar(row, len(source)))
-
-    def _grammar(self, row: Mapping[str, Any], words: int) -> tuple[list[int], bytes] | None:
-        parents, harms = row.get("parent_labels"), row.get("harm_labels") or b""
-        if parents is None or not self.config.grammar_head:
-            return None
-        if len(parents) != words or len(harms) != (words + 2) ** 2 or not 0 <= min(parents) <= max(parents) <= words:
-            raise ValueError(f"the grammar labels do not fit the {words} words of {row['source']!r:.60}")
-        return parents, harms
+        return Pair(source, start, target, self._control_ids(row))
 
     def _control_ids(self, row: Mapping[str, Any]) -> tuple[int, ...]:
         """Remembered until a control is declared, since a corpus has few combinations."""
@@ -134,9 +122,6 @@ class EditCLCollator:
                     tokens += wanted
             gaps += [(number, left, right) for left, right in zip(kept, kept[1:], strict=False)]
 
-        parsed = {
-            add_state(row, pair.source): pair.grammar for pair, row in zip(pairs, sources, strict=True) if pair.grammar
-        }
         batch = State.from_slots([slots for _, slots in states])
         return inputs | {
             "state_pieces": batch.pieces,
@@ -147,7 +132,6 @@ class EditCLCollator:
             "gaps": torch.tensor(gaps),
             "placeholder_labels": torch.tensor(counts),
             "token_labels": torch.tensor(tokens, dtype=torch.long),
-            **_grammar_tensors(parsed, batch.origins.shape[1]),
         }
 
     def _fill(self, target: Sequence[Slot], gap: Sequence[int]) -> list[int]:
@@ -158,17 +142,3 @@ class EditCLCollator:
                 return pieces or list(target[position].pieces[: self.config.max_placeholders])
             pieces += target[position].pieces
         return pieces
-
-
-def _grammar_tensors(parsed: Mapping[int, tuple[list[int], bytes]], slots: int) -> dict[str, torch.Tensor]:
-    parent_labels = np.full((len(parsed), slots), IGNORE, dtype=np.int64)
-    harm_labels = np.zeros((len(parsed), slots, slots), dtype=np.float32)
-    for number, (parents, harms) in enumerate(parsed.values()):
-        size = len(parents) + 2
-        parent_labels[number, 1 : size - 1] = parents
-        harm_labels[number, :size, :size] = np.frombuffer(harms, np.uint8).reshape(size, size) / 255
-    return {
-        "grammar_states": torch.tensor(list(parsed), dtype=torch.long),
-        "parent_labels": torch.from_numpy(parent_labels),
-        "harm_labels": torch.from_numpy(harm_labels),
-    }

@@ -16,7 +16,6 @@ class Pair(NamedTuple):
     start: list[Slot]  # Where editing starts: the draft if there is one, else the source.
     target: list[Slot]
     control_ids: tuple[int, ...]
-    grammar: tuple[list[int], bytes] | None = None  # The source's `parent_labels` and `harm_labels`.
 
 
 class Insertion(NamedTuple):

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from transformers import AutoTokenizer, EarlyStoppingCallback, TrainerCallback
 from transformers.training_args import ParallelMode
 
-from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
+from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
 from .arguments import EditCLTrainingArguments, preset_roll_in
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
@@ -135,8 +135,6 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
 
     def _prepare_corpus(self, model: Any, args: Any, dataset: Any, collator: EditCLCollator, difficulty: Any) -> None:
         check_columns(dataset, "training", args.control_columns or ())
-        if "parent_labels" in dataset.column_names and not model.config.grammar_head:
-            raise ValueError("the training set has grammar labels, but the model has no grammar_head to learn them")
         known = list(model.config.control_tokens)
         declare_controls(model.config, dataset, args.control_columns or ())
         found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
@@ -226,7 +224,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if "loss" in logs and self._head_losses_since:
             steps = self._head_losses_since / self.args.gradient_accumulation_steps
             means = (self.accelerator.reduce(self._head_losses, "sum") / steps).tolist()
-            logs.update(name_losses(means))
+            logs.update({f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)})
             self._head_losses.zero_()
             self._head_losses_since = 0
         if self.sampler is not None and self.is_in_train:

@@ -13,7 +13,6 @@ GRID: dict[str, list[Any]] = {
     "ratio_weight": [5, 10, 20, 40, 80],
     "copy_weight": [0, 0.15, 0.3, 0.5, 0.7, 1],
     "join_weight": [0.5, 1, 2, 3, 5, 8],
-    "grammar_weight": [0, 1, 2, 4, 6, 8, 12],
     "min_confidence": [0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9],
 }
 Settings = dict[str, Any]
