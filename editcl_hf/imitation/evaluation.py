@@ -50,7 +50,7 @@ class EvaluatingTrainer(Trainer):
         if description == "Prediction" or not self.args.prediction_loss_only:
             results = edit_distinct(self._edit, [input_of(row, self.model.config) for row in rows])
             outputs = [result["edited_text"] for result in results]
-            metrics["copy_rate"] = float(np.mean([not result["edits"] for result in results]))
+            metrics["copy_rate"] = 100 * float(np.mean([not result["edits"] for result in results]))
             metrics["iterations"] = float(np.mean([result["iterations"] for result in results]))
             references = list(map(schema.references, rows)) if has_targets else None
             if self.compute_metrics is not None and has_targets:

@@ -60,7 +60,7 @@ def test_the_logs(make, pairs):
     assert first["loss"] == pytest.approx(heads, rel=1e-4)
     assert first["competence"] == pytest.approx((2 * 0.99 / 8 + 0.01) ** 0.5)
     outputs = trainer.predict(pairs.remove_columns("target")).predictions
-    assert dev["eval_copy_rate"] == sum(map(str.__eq__, outputs, pairs["source"])) / 32
+    assert dev["eval_copy_rate"] == 100 * sum(map(str.__eq__, outputs, pairs["source"])) / 32
     assert (dev["eval_outputs"], dev["epoch"]) == (32, 1)
 
 
@@ -270,4 +270,4 @@ def test_bf16_training_starts_from_the_loss_of_float32(make, pairs, preset):
     full = make(preset, **settings).train().training_loss
     half = make(preset, bf16=True, **settings)
     assert full != half.train().training_loss == pytest.approx(full, rel=0.1)
-    assert 0 <= half.evaluate()["eval_copy_rate"] <= 1
+    assert 0 <= half.evaluate()["eval_copy_rate"] <= 100
