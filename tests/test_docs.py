@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import comma_pairs
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +22,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     for split in ("train", "dev", "test"):
         Path(f"corpora/msr/{split}.src").write_text(f"The {split} set is very small.\n")
         Path(f"corpora/msr/{split}.tgt").write_text(f"The {split} set is small.\n")
+    monkeypatch.setattr("sys.argv", ["comma_pairs.py", "corpora/msr", "my-pairs"])
+    comma_pairs.main()
     exec("\n".join(EXAMPLES[page]), {})
 
 
