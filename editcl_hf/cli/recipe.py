@@ -58,7 +58,7 @@ class DataArguments:
         columns = {name: value for name, value in columns.items() if value}
         specs = []
         for text in given or ():
-            spec = parse_json(text, "a data spec") if text.startswith("{") else {"path": text}
+            spec: dict[str, Any] = parse_json(text, "a data spec") if text.startswith("{") else {"path": text}
             name, colon, folder = str(spec.get("path")).partition(":")
             if colon and name in CORPORA:
                 spec |= {"corpus": name, "path": folder}
