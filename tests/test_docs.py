@@ -1,10 +1,13 @@
-"""The manual's Python examples run, and its links lead somewhere. The Hub page's example runs in tests/hub."""
+"""The manual's Python examples run as quoted, and its links lead somewhere. The Hub page's runs in tests/hub."""
 
 import re
+import shlex
 from pathlib import Path
 
 import comma_pairs
 import pytest
+
+from editcl_hf.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*.md"))]
@@ -25,6 +28,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.argv", ["comma_pairs.py", "corpora/msr", "my-pairs"])
     comma_pairs.main()
     exec("\n".join(EXAMPLES[page]), {})
+
+
+def test_the_readme_quotes_what_the_model_says(capsys):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    command, printed = re.search(r'\./run (edit .+?)\n.+?The first prints "(.+?)"', readme, re.DOTALL).groups()
+    main(shlex.split(command))
+    assert capsys.readouterr().out == printed + "\n"
+
+    code, quotes = re.subn(r'^(.+)  # (".+")$', r"said.append((\1, \2))", EXAMPLES["README"][0], flags=re.MULTILINE)
+    exec(code, {"said": (said := [])})
+    assert quotes == 2 and [actual for actual, _ in said] == [quoted for _, quoted in said]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
