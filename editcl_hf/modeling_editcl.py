@@ -40,6 +40,11 @@ def count_labels(reposition_labels: Tensor, placeholder_labels: Tensor, token_la
     return torch.cat([(reposition_labels != IGNORE).sum()[None], others])
 
 
+def name_losses(losses: list[float]) -> dict[str, float]:
+    """The heads' losses as the logs give them."""
+    return {f"{head}_loss": loss for head, loss in zip(HEADS, losses, strict=True)}
+
+
 def _encoder_of(model: PreTrainedModel) -> PreTrainedModel:
     encoder = model.get_encoder() if hasattr(model, "decoder") else model
     if getattr(encoder, "pooler", None) is not None:

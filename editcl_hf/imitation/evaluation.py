@@ -10,7 +10,7 @@ from transformers import EvalPrediction, Trainer
 from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
 
 from ..data import schema
-from ..modeling_editcl import HEADS, count_labels
+from ..modeling_editcl import HEADS, count_labels, name_losses
 from ..pipeline_editcl import TextEditingPipeline
 from ..requests_editcl import edit_distinct, input_of
 from .corpus import check_columns, survey
@@ -73,8 +73,7 @@ class EvaluatingTrainer(Trainer):
             totals += torch.stack([sums, count_labels(**batch)])
         sums, counts = self.accelerator.reduce(totals, "sum")
         means = (sums / counts.clamp(min=1)).tolist()
-        losses = {f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)}
-        return {"loss": float(np.dot(means, config.loss_weights)), **losses}
+        return {"loss": float(np.dot(means, config.loss_weights)), **name_losses(means)}
 
     def _edit(self, inputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each input is edited by one process."""

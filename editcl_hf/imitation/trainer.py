@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from transformers import AutoTokenizer, EarlyStoppingCallback, TrainerCallback
 from transformers.training_args import ParallelMode
 
-from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels
+from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
 from .arguments import EditCLTrainingArguments, preset_roll_in
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
@@ -224,7 +224,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if "loss" in logs and self._head_losses_since:
             steps = self._head_losses_since / self.args.gradient_accumulation_steps
             means = (self.accelerator.reduce(self._head_losses, "sum") / steps).tolist()
-            logs.update({f"{head}_loss": mean for head, mean in zip(HEADS, means, strict=True)})
+            logs.update(name_losses(means))
             self._head_losses.zero_()
             self._head_losses_since = 0
         if self.sampler is not None and self.is_in_train:
