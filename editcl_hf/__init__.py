@@ -11,9 +11,9 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_editcl import EditCLConfig
-from .edits_editcl import apply_edits
 from .modeling_editcl import EditCLForTextEditing
 from .pipeline_editcl import TextEditingPipeline
+from .text.edits import apply_edits
 
 if TYPE_CHECKING:
     from .imitation.arguments import EditCLTrainingArguments

@@ -12,15 +12,16 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .chain_editcl import NEVER
 from .configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
-from .generation_editcl import EditCLGenerationMixin
-from .heads_editcl import IGNORE, EditCLPaperHeads, EditCLWarmHeads
-from .layers_editcl import EditCLStack, Memory, sinusoids
-from .saving_editcl import EditCLPreTrainedModel
-from .sparsity_editcl import use_sparse_feed_forward
-from .state_editcl import PAD, PLACEHOLDER, State
-from .vocabulary_editcl import Kind, Trait, Vocabulary
+from .network.chain import NEVER
+from .network.heads import IGNORE, EditCLPaperHeads, EditCLWarmHeads
+from .network.layers import EditCLStack, Memory, sinusoids
+from .network.sparsity import use_sparse_feed_forward
+from .network.state import PAD, PLACEHOLDER, State
+from .network.vocabulary import Trait, Vocabulary
+from .saved.saving import EditCLPreTrainedModel
+from .search.generation import EditCLGenerationMixin
+from .text.kinds import Kind
 
 HEADS = ("reposition", "placeholder", "token")
 _MARKERS = -PLACEHOLDER

@@ -4,26 +4,29 @@ import bisect
 import heapq
 import itertools
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from tqdm.auto import tqdm
-from transformers import Pipeline
+from transformers import Pipeline, PreTrainedModel
 
-from .alignment_editcl import with_origins
-from .backends_editcl import load_backend
-from .edits_editcl import Edit, apply_edits, find_edits, read_pieces
-from .guards_editcl import Guards, guard_rows, protected_words, word_kinds
-from .readability_editcl import GRADES
-from .readability_editcl import grade as reading_grade
-from .requests_editcl import Request, read_request
-from .seams_editcl import mend
-from .segments_editcl import segments
-from .state_editcl import State
-from .threads_editcl import side_by_side
-from .vocabulary_editcl import Slot, Vocabulary, pad
-from .words_editcl import Word, split_words
+from .network.state import State
+from .network.vocabulary import Vocabulary, pad
+from .runtime.backends import load_backend
+from .runtime.threads import side_by_side
+from .search.guards import Guards, guard_rows
+from .search.requests import Request, read_request
+from .text.alignment import with_origins
+from .text.edits import Edit, apply_edits, find_edits, read_pieces
+from .text.mending import mend
+from .text.readability import GRADES
+from .text.readability import grade as reading_grade
+from .text.rules import Rules, find_rules
+from .text.segments import segments
+from .text.slots import Slot
+from .text.words import Word, split_words
 
 WINDOW = 16  # This many batches' worth of segments are sorted by length together.
 CPU_SLOTS = 320  # A larger batch is no faster on a CPU, and outgrows its caches.
@@ -37,7 +40,7 @@ class Segment(NamedTuple):
     words: list[Word]
     slots: list[Slot]
     source: list[Slot]  # What the encoder reads: `slots`, unless they are a draft's.
-    protect: list[tuple[int, int]]
+    rules: Rules
 
 
 class Outcome(NamedTuple):
@@ -73,6 +76,13 @@ class TextEditingPipeline(Pipeline):
             raise ValueError(f"the text-editing pipeline needs an EditCL model, and this one is {config.model_type}")
         self.vocabulary = Vocabulary(self.tokenizer, config.whole_words, config.ignore_case)
         self.onnx = load_backend(self.model, backend)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **options: Any) -> None:
+        """Save the model with its tokenizer and its code. Transformers' own copying of code cannot follow folders."""
+        self.model.own_tokenizer = self.tokenizer
+        self.model.save_pretrained(save_directory, **options)
+        if not isinstance(self.model, PreTrainedModel):  # A PEFT wrapper saves its adapter alone.
+            self.tokenizer.save_pretrained(save_directory)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model with its tokenizer, its code and a card."""
@@ -132,10 +142,11 @@ class TextEditingPipeline(Pipeline):
         for words, cuts in segments(request.text, self.vocabulary, config.max_source_tokens, config.scripts):
             first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
             protect, slots = request.protect[first : last + 1] + cuts, self.vocabulary.slots(words)
+            rules = find_rules(words, protect, request.decoding.guards)
             if source is None:
-                yield Segment(number, request, words, slots, slots, protect)
+                yield Segment(number, request, words, slots, slots, rules)
             else:
-                yield Segment(number, request, words, with_origins(slots, source), source, protect)
+                yield Segment(number, request, words, with_origins(slots, source), source, rules)
 
     def _batches(self, requests: Sequence[Request], size: int) -> Iterator[list[Segment]]:
         """Segments that are decoded alike and are about as long as each other."""
@@ -167,7 +178,7 @@ class TextEditingPipeline(Pipeline):
         """The arguments of `generate`."""
         decoding, device = batch[0].request.decoding, self.model.device
         controls = [self._grades(segment) | segment.request.controls for segment in batch]
-        guards = [guard_rows(segment.words, segment.slots, segment.protect, decoding.guards) for segment in batch]
+        guards = [guard_rows(segment.words, segment.slots, segment.rules) for segment in batch]
         return self.vocabulary.encoder_inputs([segment.source for segment in batch]) | {
             "control_ids": pad([self.model.config.control_ids(values) for values in controls], -1),
             "draft": State.from_slots([segment.slots for segment in batch]).to(device),
@@ -217,8 +228,7 @@ class TextEditingPipeline(Pipeline):
         return results
 
     def _edits(self, segment: Segment, row: Any, deletions: Sequence[float]) -> list[Edit]:
-        words, kinds = segment.words, word_kinds(segment.words)
-        protected, _ = protected_words(words, segment.protect)
+        words, kinds, protected = segment.words, segment.rules.kinds, segment.rules.protected
         pieces = read_pieces(self.vocabulary, words, kinds, segment.slots, row)
         if segment.request.decoding.mend:
             pieces = mend(pieces, words, kinds, protected)

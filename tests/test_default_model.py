@@ -6,7 +6,7 @@ import pytest
 
 from editcl_hf import apply_edits
 from editcl_hf.metrics import score
-from editcl_hf.readability_editcl import ari
+from editcl_hf.text.readability import ari
 
 FILLER = "The old keeper, who had lived on the island for many years, walked slowly down to the shore every evening."
 

@@ -1,4 +1,4 @@
-"""The manual's Python examples run as quoted, and its links lead somewhere. The Hub page's runs in tests/hub."""
+"""The manual's Python examples run as quoted, and its links lead somewhere. saved/pushes.py runs the Hub page's."""
 
 import re
 import shlex

@@ -99,6 +99,7 @@ def test_cut_off_weights_and_newer_formats_are_named(tiny, tmp_path, int8):
 
 
 def test_a_saved_folder_runs_where_the_package_is_absent(editor, tmp_path):
+    editor.model.register_for_auto_class()
     editor.save_pretrained(tmp_path / "model")
     text = "The committee, which had already met several times, finally decided to postpone the vote."
     script = (

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from editcl_hf import TextEditingPipeline, apply_edits
-from editcl_hf.threads_editcl import torch_threads
+from editcl_hf.runtime.threads import torch_threads
 
 PARTS = [
     "the",

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..backends_editcl import BACKENDS
-from ..card_editcl import EXAMPLE
-from ..readability_editcl import GRADES, ari
+from ..runtime.backends import BACKENDS
+from ..saved.card import EXAMPLE
+from ..text.readability import GRADES, ari
 from .editing_options import Parser
 from .formats import EDIT_STYLE, as_html
 from .loading import load_editor

@@ -9,14 +9,15 @@ from itertools import chain, count, tee
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
+from ..data.output import open_output
 from ..data.tables import Row, Table, read_table, write_table
 from ..data.text_files import open_text
-from ..requests_editcl import MAX_CHARACTERS
+from ..search.requests import MAX_CHARACTERS
+from ..text.results import Item, Result
 from .editing_options import Parser, add_editing_options, editing_options
 from .formats import FORMATS, Edited, write_results
 from .loading import load_editor
-from .output import open_output
-from .streaming import Item, Result, edit_stream
+from .streaming import edit_stream
 
 
 class Entry(NamedTuple):
@@ -129,7 +130,7 @@ def read_cells(table: Table, column: str, draft_column: str | None) -> Iterator[
 
 
 def edit_documents(editor: Any, documents: Iterable[Item], options: dict[str, Any]) -> Iterator[Result]:
-    from .documents import edit_document
+    from ..documents.editing import edit_document
 
     def edit(paragraphs: list[Item]) -> Iterator[Result]:
         return edit_stream(editor, paragraphs, options | {"protect": None}, len(paragraphs))

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from ..backends_editcl import BACKENDS
+from ..runtime.backends import BACKENDS
 
 
 class Parser(argparse.ArgumentParser):

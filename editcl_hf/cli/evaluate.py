@@ -8,17 +8,18 @@ from contextlib import nullcontext
 from typing import Any
 
 from .. import data
+from ..data.output import open_output
 from ..data.schema import references
 from ..data.tables import Row, read_table
 from ..data.text_files import read_lines
 from ..metrics import METRICS, bootstrap
 from ..metrics.scoring import check_metrics
-from ..readability_editcl import grade
-from ..requests_editcl import edit_distinct
+from ..search.requests import edit_distinct
+from ..text.readability import grade
+from ..text.results import Item
 from .editing_options import Parser, add_editing_options, editing_options
 from .loading import load_editor
-from .output import open_output
-from .streaming import Item, edit_stream
+from .streaming import edit_stream
 
 METRICS_BY_MODE = {
     "compress": ["sari_paper", "rouge_l_paper", "rouge_l"],

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..backends_editcl import SUBFOLDER
-from ..export_editcl import PRECISIONS, export_graphs
+from ..runtime.backends import SUBFOLDER
+from ..runtime.export import PRECISIONS, export_graphs
 from .editing_options import Parser
 from .loading import check_destination, copy_model, load_editor
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from .streaming import Result
+from ..text.results import Result
 
 FORMATS = ("text", "jsonl", "diff", "html")
 

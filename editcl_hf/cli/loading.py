@@ -1,14 +1,14 @@
 """A model named on the command line: its pipeline, and a copy of it to change."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 from typing import Any
 
 import editcl_hf
 
-from ..storage_editcl import save_code
+from ..saved.checks import check_model, first_line
+from ..saved.remote_code import save_code
 
 
 def load_editor(model: str | None, device: str | None, backend: str | None = None) -> Any:
@@ -29,22 +29,6 @@ def load_editor(model: str | None, device: str | None, backend: str | None = Non
     finally:
         if bars:
             transformers.logging.enable_progress_bar()
-
-
-def check_model(model: str) -> None:
-    from transformers import PreTrainedConfig
-
-    if os.path.isdir(model):
-        if not os.path.isfile(os.path.join(model, "config.json")):
-            raise ValueError(f"{model} holds no EditCL model: it has no config.json")
-    elif os.path.exists(model) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
-        raise FileNotFoundError(f"{model}: no such folder; a model is a folder, or a Hub id such as owner/name")
-    try:
-        config, _ = PreTrainedConfig.get_config_dict(model)
-    except OSError as error:
-        raise OSError(f"{model}: found no EditCL model here or on the Hub: {first_line(error)}") from error
-    if (kind := config.get("model_type")) != "editcl":
-        raise ValueError(f"{model} holds no EditCL model: its model_type is {kind!r}")
 
 
 def check_destination(model: str | None, output: str | None) -> Path:
@@ -76,7 +60,3 @@ def check_device(device: str) -> str:
     except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on the backend that is missing
         raise ValueError(f"the device {device!r} is unknown or not available here; try cpu, cuda or mps") from error
     return name
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

@@ -6,10 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-Item = dict[str, Any]
-"""One of the pipeline's inputs: a `text`, and any settings that hold for it alone."""
-Result = dict[str, Any]
-"""One of the pipeline's outputs: `edited_text`, `iterations` and `edits`."""
+from ..text.results import Item, Result
 
 # A chunk is large enough for the pipeline to group sentences by length, and small enough for results to flow.
 CHUNK_TEXTS = 256

@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..data.output import open_output
 from ..data.schema import references
 from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import GRID, Limit, Settings, fit
-from ..requests_editcl import edit_distinct
+from ..search.requests import edit_distinct
 from .editing_options import Parser
 from .evaluate import add_data_options, choose_metrics, load_rows, model_input
 from .loading import check_destination, copy_model, load_editor
-from .output import open_output
 
 SOUND = ["broken_words<=1", "damage<=0.5", "fluency_gap<=0.10"]
 LIMITS_BY_MODE = {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..sentences_editcl import rule_ends
+from ..text.sentences import rule_ends
 from .text_files import StrPath, read_lines
 
 MIN_SIMILARITY = 0.35

@@ -11,7 +11,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from ..readability_editcl import GRADES
+from ..text.readability import GRADES
 from .alignment import align_sentences, merge_links, read_sentences
 from .schema import Row, fold
 from .splits import find_split

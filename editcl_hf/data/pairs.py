@@ -12,7 +12,7 @@ from typing import Any
 import datasets
 from datasets import Dataset
 
-from ..readability_editcl import GRADES
+from ..text.readability import GRADES
 from .schema import FEATURES, Row, to_dataset
 from .splits import SPLIT_NAMES, MissingSplitError
 from .tables import FORMATS, Table, read_table

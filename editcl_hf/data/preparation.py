@@ -4,7 +4,7 @@ from functools import cache
 
 from datasets import Dataset
 
-from ..readability_editcl import grade
+from ..text.readability import grade
 from .schema import column, with_column
 
 

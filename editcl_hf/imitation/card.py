@@ -7,9 +7,9 @@ from typing import Any
 
 from transformers import Trainer
 
-from ..card_editcl import CARD, Score, is_ours, model_card
 from ..metrics import METRICS
-from ..storage_editcl import copy_code
+from ..saved.card import CARD, Score, is_ours, model_card
+from ..saved.remote_code import copy_code
 from .arguments import PRESETS
 
 SETTINGS = ("roll_in", "difficulty", "learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")

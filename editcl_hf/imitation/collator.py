@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 
-from ..alignment_editcl import with_origins
 from ..configuration_editcl import EditCLConfig
-from ..heads_editcl import IGNORE
-from ..state_editcl import State
-from ..vocabulary_editcl import Slot, Vocabulary, pad
-from ..words_editcl import split_words
+from ..network.heads import IGNORE
+from ..network.state import State
+from ..network.vocabulary import Vocabulary, pad
+from ..text.alignment import with_origins
+from ..text.slots import Slot
+from ..text.words import split_words
 from .arguments import preset_roll_in
 from .learner import ModelLearner, distinct_sources
 from .oracle import reposition

@@ -10,8 +10,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..configuration_editcl import EditCLConfig
-from ..readability_editcl import GRADES
-from ..words_editcl import count_scripts
+from ..text.readability import GRADES
+from ..text.words import count_scripts
 from .collator import EditCLCollator
 from .curriculum import Difficulty
 

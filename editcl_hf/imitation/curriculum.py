@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import Levenshtein
 import numpy as np
 
-from ..readability_editcl import grade
+from ..text.readability import grade
 from .roll_in import Pair
 
 Difficulty = Callable[[Pair, Mapping[str, Any]], float]  # Given a pair as slots, and as its row of the dataset.

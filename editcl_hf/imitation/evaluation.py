@@ -12,7 +12,7 @@ from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
 from ..data import schema
 from ..modeling_editcl import HEADS, count_labels, name_losses
 from ..pipeline_editcl import TextEditingPipeline
-from ..requests_editcl import edit_distinct, input_of
+from ..search.requests import edit_distinct, input_of
 from .corpus import check_columns, survey
 
 

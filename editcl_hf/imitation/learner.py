@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 
-from ..argmax_search_editcl import best_pointers, insert_into_gaps
-from ..filling_editcl import fill_placeholders
-from ..layers_editcl import Memory
-from ..state_editcl import State
-from ..vocabulary_editcl import Slot, Vocabulary, pad
-from ..words_editcl import fold
+from ..network.filler import fill_placeholders
+from ..network.layers import Memory
+from ..network.state import State
+from ..network.vocabulary import Vocabulary, pad
+from ..search.argmax_search import best_pointers, insert_into_gaps
+from ..text.slots import Slot
+from ..text.words import fold
 from .roll_in import Insertion, Pair, masked_target
 
 

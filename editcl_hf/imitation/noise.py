@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..vocabulary_editcl import Slot
+from ..text.slots import Slot
 
 
 @dataclass(frozen=True)

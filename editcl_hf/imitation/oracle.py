@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..alignment_editcl import align
+from ..text.alignment import align
 
 T = TypeVar("T")
 

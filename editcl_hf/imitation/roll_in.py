@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from ..state_editcl import PLACEHOLDER
-from ..vocabulary_editcl import Slot
+from ..network.state import PLACEHOLDER
+from ..text.slots import Slot
 from .noise import Noise
 from .oracle import Edits, exact_oracle, reposition
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..readability_editcl import ari
+from ..text.readability import ari
 from .measure import Measure, each_line, percent
 
 

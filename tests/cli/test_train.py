@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from editcl_hf.cli.recipe import DataArguments
+from editcl_hf.imitation.recipe import DataArguments
 
 RECIPE = """
 preset: paper

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from editcl_hf.alignment_editcl import align
 from editcl_hf.imitation.oracle import ORACLES, contiguous_oracle, exact_oracle, reposition
+from editcl_hf.text.alignment import align
 
 sequences = st.lists(st.sampled_from(["the", ",", "a", "cat", "dog", "ran", "far", "off"]), max_size=14)
 

@@ -5,8 +5,8 @@ import pytest
 from editcl_hf import EditCLCollator
 from editcl_hf.imitation.noise import Noise
 from editcl_hf.imitation.roll_in import POLICIES, RollIn
-from editcl_hf.state_editcl import BOS, EOS, PAD, PLACEHOLDER
-from editcl_hf.vocabulary_editcl import Slot
+from editcl_hf.network.state import BOS, EOS, PAD, PLACEHOLDER
+from editcl_hf.text.slots import Slot
 
 QUIET = Noise(0, 0, 0)
 FIGURE_1 = {"source": "a b c d e", "target": "c a t"}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from editcl_hf.metrics import METRICS, score
-from editcl_hf.readability_editcl import ari
+from editcl_hf.text.readability import ari
 
 OFFLINE = [name for name in METRICS if name != "fluency_gap"]
 

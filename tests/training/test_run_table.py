@@ -31,7 +31,13 @@ def table(newsela):
     """Runs a table into one shared folder, and gives its cells by row and column."""
 
     def run(name, *flags):
-        argv = [str(TRAINING / f"tables/{name}.yaml"), "--data_dir", str(newsela), "--output_dir", str(newsela / "out")]
+        argv = [
+            str(TRAINING / f"paper/tables/{name}.yaml"),
+            "--data_dir",
+            str(newsela),
+            "--output_dir",
+            str(newsela / "out"),
+        ]
         argv += ["--model_settings", json.dumps(TINY), "--max_steps", "2", "--eval_steps", "1"]
         run_table.main([*argv, "--max_tokens_per_batch", "60", "--recipe", str(RECIPE), *flags])
         lines = (newsela / f"out/{name}.md").read_text(encoding="utf-8").splitlines()

@@ -1,0 +1,1 @@
+"""Documents: a file in, its prose out, and the edits back in."""

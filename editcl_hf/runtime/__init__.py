@@ -1,0 +1,1 @@
+"""What runs the network: batches, threads, ONNX and its quantisation."""

@@ -1,0 +1,108 @@
+"""Writing a model's three heavy parts as ONNX graphs, with a free batch size and length."""
+
+import copy
+import json
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..saved.fingerprint import fingerprint
+from .quantization import quantize
+
+PRECISIONS = ("int8", "fp32")
+MANIFEST = "export.json"
+NEEDS_EXTRA = "the ONNX back end needs onnx and onnxruntime: pip install 'editcl_hf[onnx]'"
+
+# Each graph's inputs and outputs, with their free axes.
+_TOKENS, _SLOTS = {0: "batch", 1: "tokens"}, {0: "batch", 1: "slots"}
+GRAPHS: dict[str, tuple[dict[str, dict[int, str]], dict[str, dict[int, str]]]] = {
+    "encoder": ({"embedded": _TOKENS, "mask": _TOKENS}, {"tokens": _TOKENS, "keys_values": _TOKENS}),
+    "decoder": ({"hidden": _SLOTS, "mask": _SLOTS, "keys_values": _TOKENS, "source_mask": _TOKENS}, {"output": _SLOTS}),
+    "vocabulary": ({"query": {0: "rows"}}, {"logits": {0: "rows"}}),
+}
+
+
+class _Part(nn.Module):
+    def __init__(self, model: nn.Module, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.model, self.function = model, function
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.function(*inputs)
+
+
+def sample_inputs(model: Any, batch: int, tokens: int, slots: int) -> dict[str, tuple[Tensor, ...]]:
+    """Inputs for each graph, with some padding."""
+    generator = torch.Generator().manual_seed(0)
+    embedded = model.get_input_embeddings()(
+        torch.randint(model.config.vocab_size, (batch, tokens), generator=generator)
+    )
+    source_mask, mask = (torch.arange(size) < size - torch.arange(batch)[:, None] for size in (tokens, slots))
+    hidden = torch.randn(batch, slots, model.config.hidden_size, generator=generator)
+    return {
+        "encoder": (embedded, source_mask),
+        "decoder": (hidden, mask, model.run_encoder(embedded, source_mask)[1], source_mask),
+        "vocabulary": (torch.randn(batch, embedded.shape[2], generator=generator),),
+    }
+
+
+@torch.no_grad()
+def export_graphs(model: Any, folder: Path, precision: str) -> None:
+    """Write the graphs into `folder`. Each is first checked against PyTorch, at sizes other than the traced ones."""
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError:
+        raise ValueError(NEEDS_EXTRA) from None
+    if precision not in PRECISIONS:
+        raise ValueError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
+    manifest = {"fingerprint": fingerprint(model), "precision": precision}
+    if model.training or (model.device.type, model.dtype) != ("cpu", torch.float32):
+        model = copy.deepcopy(model).to("cpu", torch.float32).eval()
+
+    def vocabulary(query: Tensor) -> Tensor:
+        return query @ table if prior is None else query @ table + prior
+
+    functions = {"encoder": model.run_encoder, "decoder": model.run_decoder, "vocabulary": vocabulary}
+    traced, other = sample_inputs(model, 2, 9, 7), sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (inputs, outputs) in GRAPHS.items():
+        if name == "vocabulary":  # Made last, since each graph's export holds several copies of its weights.
+            table, prior = model.output_table()
+            table = table.detach().T
+        file = folder / f"{name}.onnx"
+        _trace(_Part(model, functions[name]).eval(), traced[name], inputs, outputs, file)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.add_session_config_entry("session.disable_prepacking", "1")
+        feed = {key: tensor.numpy() for key, tensor in zip(inputs, other[name], strict=True)}
+        found = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"]).run(None, feed)[-1]
+        expected = functions[name](*other[name])
+        if not torch.allclose(torch.from_numpy(found), expected[-1] if name == "encoder" else expected, 1e-2, 1e-2):
+            raise ValueError(f"this model's {name} gives other results in ONNX than in PyTorch: use the torch back end")
+        if precision == "int8":
+            graph = onnx.load(file)
+            quantize(onnx, graph)
+            onnx.save(graph, file)
+            del graph
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def _trace(part: nn.Module, example: tuple[Tensor, ...], inputs: dict, outputs: dict, file: Path) -> None:
+    """By tracing, which takes seconds and needs no further package. The first edit waits for it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They say that a trace may not generalise, which the caller checks.
+        torch.onnx.export(
+            part,
+            example,
+            file,
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_axes=inputs | outputs,
+            opset_version=18,
+            dynamo=False,
+        )

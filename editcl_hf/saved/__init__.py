@@ -1,0 +1,1 @@
+"""Saved models: their files, their code, their cards and the Hub."""

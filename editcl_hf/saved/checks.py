@@ -1,0 +1,24 @@
+"""Whether a name is that of an EditCL model, said plainly before anything is loaded."""
+
+import os
+import re
+
+from transformers import PreTrainedConfig
+
+
+def check_model(model: str) -> None:
+    if os.path.isdir(model):
+        if not os.path.isfile(os.path.join(model, "config.json")):
+            raise ValueError(f"{model} holds no EditCL model: it has no config.json")
+    elif os.path.exists(model) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        raise FileNotFoundError(f"{model}: no such folder; a model is a folder, or a Hub id such as owner/name")
+    try:
+        config, _ = PreTrainedConfig.get_config_dict(model)
+    except OSError as error:
+        raise OSError(f"{model}: found no EditCL model here or on the Hub: {first_line(error)}") from error
+    if (kind := config.get("model_type")) != "editcl":
+        raise ValueError(f"{model} holds no EditCL model: its model_type is {kind!r}")
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

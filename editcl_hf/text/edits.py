@@ -1,0 +1,174 @@
+"""From the model's slots back to the user's characters: the list of edits, and the text that they give."""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from .kinds import Kind, word_kinds
+from .mending import Piece, separator
+from .slots import Slot, SlotVocabulary
+from .words import FUNCTION_WORDS, Word, fold, split_words
+
+Edit = dict[str, Any]
+
+
+def apply_edits(text: str, edits: Iterable[Mapping[str, Any]]) -> str:
+    """Replace each edit's span with its text. Any subset of a result's edits can be applied, in their order."""
+    parts, at = [], 0
+    for edit in edits:
+        parts += [text[at : edit["start"]], edit["text"]]
+        at = edit["end"]
+    return "".join([*parts, text[at:]])
+
+
+def read_pieces(
+    vocabulary: SlotVocabulary,
+    words: Sequence[Word],
+    kinds: Sequence[Kind],
+    slots: Sequence[Slot],
+    row: Iterable[tuple[list[int], int, float]],
+) -> list[Piece]:
+    """One row of a state, as (tokens, anchor, score) for each slot, turned into words.
+
+    A word that is still whole is copied from the original. Only the rest passes through the tokenizer.
+    """
+    found = [slot for slot in row if slot[0][0] >= 0]
+    spans: dict[int, list[int]] = {}
+    for number, slot in enumerate(slots, 1):
+        spans.setdefault(slot.word, []).append(number)
+    anchors = [anchor for _, anchor, _ in found]
+    pieces: list[Piece] = []
+    pending: list[tuple[list[int], int, float]] = []
+
+    def flush() -> None:
+        if not pending:
+            return
+        text = vocabulary.decode([token for tokens, _, _ in pending for token in tokens if token >= 0])
+        text = text[:1].isspace() * " " + " ".join(text.split())
+        new, score = split_words(text), min(score for _, _, score in pending)
+        for i, (word, kind) in enumerate(zip(new, word_kinds(new), strict=True)):
+            glued = word.start == new[i - 1].end if i else word.start == 0 and not vocabulary.whole_words
+            closing = kind == Kind.OPEN and word.start == 0 and word.text in "\"'"
+            pieces.append(Piece(word.text, Kind.CLOSE if closing else kind, None, score, glued))
+        pending.clear()
+
+    at = 0
+    while at < len(found):
+        word = slots[anchors[at] - 1].word if anchors[at] > 0 else -1
+        if word >= 0 and anchors[at : at + len(spans[word])] == spans[word]:
+            flush()
+            pieces.append(Piece(words[word].text, kinds[word], word, found[at][2]))
+            at += len(spans[word])
+        else:
+            pending.append(found[at])
+            at += 1
+    flush()
+    return _recognise(pieces, words, kinds)
+
+
+def _recognise(pieces: list[Piece], words: Sequence[Word], kinds: Sequence[Kind]) -> list[Piece]:
+    """A run of words that the model deleted in one place and wrote in another is the same run, moved."""
+    if all(piece.word is not None for piece in pieces):
+        return pieces
+    present = {piece.word for piece in pieces}
+    gone = [object() if i in present else fold(word.text) for i, word in enumerate(words)]
+    new = [fold(piece.text) if piece.word is None and not piece.glued else object() for piece in pieces]
+    for i, j, size in SequenceMatcher(None, gone, new, autojunk=False).get_matching_blocks():
+        if any(kinds[i + k] == Kind.WORD and gone[i + k] not in FUNCTION_WORDS for k in range(size)):
+            pieces[j : j + size] = [piece._replace(word=i + k) for k, piece in enumerate(pieces[j : j + size])]
+    return pieces
+
+
+def _runs(indices: Iterable[int], label: Any) -> list[tuple[Any, list[int]]]:
+    return [(key, list(run)) for key, run in itertools.groupby(indices, label)]
+
+
+def _in_place(pieces: Sequence[Piece], count: int, protected: Iterable[int]) -> dict[int, int]:
+    """Piece to word, for the words that kept their order. Nothing is reported as moving a protected word."""
+    order = [(i, piece.word) for i, piece in enumerate(pieces) if piece.word is not None]
+    if all(left[1] < right[1] for left, right in itertools.pairwise(order)):
+        return dict(order)
+    weights = dict.fromkeys(protected, count)
+    best: list[tuple[int, list[tuple[int, int]]]] = []
+    for i, word in order:
+        weight, chain = max((entry for entry in best if entry[1][-1][1] < word), default=(0, []))
+        best.append((weight + weights.get(word, 1), [*chain, (i, word)]))
+    return dict(max(best)[1])
+
+
+def find_edits(
+    text: str,
+    words: Sequence[Word],
+    pieces: Sequence[Piece],
+    deletion_scores: Sequence[float],
+    protected: Iterable[int],
+) -> list[Edit]:
+    """The edits that turn `words`, a stretch of `text`, into `pieces`. Moves are numbered from 0."""
+    in_place = _in_place(pieces, len(words), protected)
+    moved_words: dict[int, int] = {}
+    moved_pieces: dict[int, int] = {}
+    for i, piece in enumerate(pieces):
+        if piece.word is not None and i not in in_place and piece.word not in {*in_place.values(), *moved_words}:
+            continues = i - 1 in moved_pieces and pieces[i - 1].word == piece.word - 1
+            moved_words[piece.word] = moved_pieces[i] = len(set(moved_pieces.values())) - continues
+
+    def edit(start: int, end: int, new: str, scores: list[float], move: int | None = None) -> Edit:
+        op = "insert" if start == end else "replace" if new else "delete"
+        score = round(min(1.0, sum(scores) / len(scores)), 4) if scores else 1.0
+        return {"op": op, "start": start, "end": end, "text": new, "score": score} | (
+            {} if move is None else {"move": move}
+        )
+
+    edits = []
+    untouched = [(i, word) for i, word in in_place.items() if pieces[i].text == words[word].text]
+    for (i, a), (j, b) in itertools.pairwise([(-1, -1), *untouched, (len(pieces), len(words))]):
+        if j == i + 1 and b == a + 1:
+            continue
+        start = words[a].end if a >= 0 else words[0].start
+        end = words[b].start if b < len(words) else words[-1].end
+        # Each new word brings the space before it. `tail` is the space after the last one.
+        spaces = {
+            k: separator(text, words, pieces[k - 1], pieces[k]) for k in range(max(i + 1, 1), j + 1) if k < len(pieces)
+        }
+        written = {k: spaces.get(k, "") + pieces[k].text for k in range(i + 1, j)}
+        tail = spaces.get(j, "")
+        kept = {pieces[k].word for k in written}
+        scores = [deletion_scores[w] for w in range(a + 1, b) if w not in kept]
+        scores += [pieces[k].score for k in written if k not in in_place]
+
+        old_runs, new_runs = _runs(range(a + 1, b), moved_words.get), _runs(written, moved_pieces.get)
+        if all(move is None for move, _ in old_runs + new_runs):
+            old, new = text[start:end], "".join(written.values()) + tail
+            lead = _shared_space(old, new)
+            trail = _shared_space(old[lead:][::-1], new[lead:][::-1])
+            if old != new:
+                edits.append(edit(start + lead, end - trail, new[lead : len(new) - trail], scores))
+            continue
+        # A move's two halves are edits of their own, whatever else happened beside them.
+        cuts = [start, *(words[run[-1]].end for _, run in old_runs)]
+        shared_tail = text[cuts[-1] : end] == tail
+        if old_runs and not shared_tail:
+            cuts[-1] = end
+        for (move, run), (left, right) in zip(old_runs, itertools.pairwise(cuts), strict=True):
+            sure = [deletion_scores[w] for w in run] if move is None else _move_scores(pieces, moved_pieces, move)
+            edits.append(edit(left, right, "", sure, move))
+        parts = [(move, "".join(written[k] for k in run), [pieces[k].score for k in run]) for move, run in new_runs]
+        if not shared_tail:
+            if cuts[-1] < end:
+                edits.append(edit(cuts[-1], end, "", []))
+                cuts[-1] = end
+            move, new, sure = parts.pop() if parts else (None, "", [])
+            parts.append((move, new + tail, sure))
+        edits += [edit(cuts[-1], cuts[-1], new, sure, move) for move, new, sure in parts if new]
+    return edits
+
+
+def _move_scores(pieces: Sequence[Piece], moved_pieces: Mapping[int, int], move: int) -> list[float]:
+    return [pieces[i].score for i, number in moved_pieces.items() if number == move]
+
+
+def _shared_space(old: str, new: str) -> int:
+    shared = os.path.commonprefix([old, new])
+    return len(shared) - len(shared.lstrip())

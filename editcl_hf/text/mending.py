@@ -1,0 +1,92 @@
+"""Mending the seams that edits leave: the spaces, the capitals, and "a" or "an"."""
+
+import re
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from .kinds import Kind
+from .words import DASHES, FUNCTION_WORDS, Word
+
+_LOWER_CASE_WORD = re.compile(r"[a-zà-ÿ][a-zà-ÿ'’-]*")
+_VOWEL_SOUND = re.compile(
+    r"(?i:(?!eu|ewe|onc?e\b|uni(?![mn])|unanim|u[bcfkrstv][aeiou]|ukr|u\.)[aeiou]|hour|hono|honest|heir)"
+    r"|8|1[18](?:\d{2})?(?!\d)|[FHLMNRSX](?:[A-Z]{0,2}\b|[B-DF-HJ-NP-TV-Z]{2})"
+)
+_SPELLED_CONSONANT = re.compile(r"U[A-Z]{0,3}\b")
+
+
+class Piece(NamedTuple):
+    """One word of an edited text."""
+
+    text: str
+    kind: Kind
+    word: int | None  # The word of the original that it is, or None if it is new.
+    score: float = 1.0
+    glued: bool = False  # New text that continues the word before it, from a model that edits tokens.
+
+
+def _adjacent(left: Piece, right: Piece) -> bool:
+    return left.word is not None and right.word == left.word + 1
+
+
+def separator(text: str, words: Sequence[Word], left: Piece, right: Piece) -> str:
+    """What goes between two words: the original's own spacing wherever it says anything."""
+
+    def before(word: int) -> str:
+        return text[words[word - 1].end : words[word].start] if 0 < word < len(words) else " "
+
+    if _adjacent(left, right):
+        return before(right.word or 0)
+    closes = right.kind in (Kind.PAUSE, Kind.STOP, Kind.CLOSE) and right.text[0] not in DASHES
+    closes &= not (right.word and before(right.word))  # A text that spaces its marks goes on doing so.
+    tight_left = left.text[-1] in DASHES and left.word is not None and not before(left.word + 1)
+    tight_right = right.text[0] in DASHES and right.word is not None and not before(right.word)
+    two_numbers = left.text[-1].isdigit() and right.text[0].isdigit()
+    if (right.glued and not two_numbers) or closes or left.kind == Kind.OPEN or tight_left or tight_right:
+        return ""
+    return (before(right.word) if right.word else "")[:1] or " "
+
+
+def _sentence_starts(texts: Sequence[str], kinds: Sequence[Kind]) -> list[bool]:
+    starts, expected = [], True
+    for word, kind in zip(texts, kinds, strict=True):
+        starts.append(expected and kind == Kind.WORD)
+        if kind not in (Kind.OPEN, Kind.CLOSE):
+            expected = kind == Kind.STOP and word in ".!?"
+    return starts
+
+
+def mend(pieces: Sequence[Piece], words: Sequence[Word], kinds: Sequence[Kind], protected: Set[int]) -> list[Piece]:
+    """Fix what an edit has made wrong at its edges. A fault that the original had stays."""
+    texts = [word.text for word in words]
+    was_first = _sentence_starts(texts, kinds)
+    uses_capitals = next((not text[0].islower() for text, first in zip(texts, was_first, strict=True) if first), True)
+    is_first = _sentence_starts([piece.text for piece in pieces], [piece.kind for piece in pieces])
+    mended: list[Piece] = []
+    for i, piece in enumerate(pieces):
+        text, word = piece.text, piece.word
+        seam_before = not _adjacent(pieces[i - 1], piece) if i else word != 0
+        if word in protected:
+            mended.append(piece)
+            continue
+        if text.lower() in ("a", "an") and (text != "A" or is_first[i]) and i + 1 < len(pieces):
+            following = pieces[i + 1]
+            if following.kind == Kind.WORD and not _adjacent(piece, following):
+                vowel = _VOWEL_SOUND.match(following.text) and not _SPELLED_CONSONANT.match(following.text)
+                text = text[0] + "n" * bool(vowel)
+        started = word is not None and was_first[word]
+        if is_first[i] and not started and (uses_capitals or i) and _LOWER_CASE_WORD.fullmatch(text):
+            if seam_before or (i > 1 and not _adjacent(pieces[i - 2], pieces[i - 1])) or (i == 1 and pieces[0].word):
+                text = text[0].upper() + text[1:]
+        elif not is_first[i] and seam_before and (started or word is None) and text.istitle():
+            after_abbreviation = i and pieces[i - 1].text.endswith(".")
+            if not after_abbreviation and (text.lower() in FUNCTION_WORDS or (started and text.lower() in texts)):
+                text = text.lower()
+        mended.append(piece._replace(text=text))
+    # An abbreviation's own full stop also ends a sentence.
+    return [
+        piece
+        for before, piece in zip([None, *mended], mended, strict=False)
+        if not (before and piece.text == before.text[-1] == "." and not _adjacent(before, piece))
+        or piece.word in protected
+    ]

@@ -1,0 +1,62 @@
+"""Cutting a text into the stretches that the model edits one at a time. What lies between them is never touched."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .sentences import split_sentences
+from .slots import SlotVocabulary
+from .words import PAUSES, Word, count_scripts, split_words
+
+# The training pairs are one or two sentences long, so that much stays together.
+SHORT_LINE = 400  # characters
+LONGEST_SEGMENT = 128  # slots
+
+_LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
+_INNER_STOP = re.compile(r"[.!?…][^\w\s]*\s+\S")
+
+
+def segments(
+    text: str, vocabulary: SlotVocabulary, max_tokens: int, scripts: Sequence[str]
+) -> Iterator[tuple[list[Word], list[tuple[int, int]]]]:
+    """Lines, sentences of long lines, and parts of long sentences: those that have words in a known script.
+
+    A part comes with a span to protect at each cut, or the model would take the cut for a sentence's end.
+    """
+    for line in _LINE.finditer(text):
+        for start, end in _sentences(line[0]):
+            sentence = split_words(text, line.start() + start, line.start() + end)
+            for words in _parts(sentence, vocabulary, max_tokens):
+                first, last = words[0].start, words[-1].end
+                if _readable(text[first:last], scripts):
+                    cuts = [at for at in (first, last) if sentence[0].start < at < sentence[-1].end]
+                    yield words, [(at - 1, at + 1) for at in cuts]
+
+
+def _sentences(line: str) -> list[tuple[int, int]]:
+    short = len(line) <= SHORT_LINE
+    if short and len(_INNER_STOP.findall(line)) < 2:
+        return [(0, len(line))]
+    spans = split_sentences(line)
+    return [(0, len(line))] if short and len(spans) <= 2 else spans
+
+
+def _parts(words: list[Word], vocabulary: SlotVocabulary, max_tokens: int) -> Iterator[list[Word]]:
+    """A sentence that is too long is cut after a pause in the second half of what fits, or else at a space."""
+    at = 0
+    while at < len(words):
+        end, tokens = min(len(words), at + LONGEST_SEGMENT), 0
+        for slot in vocabulary.slots(words[at:end]):
+            tokens += len(slot.pieces)
+            if tokens > max_tokens:
+                end = at + max(slot.word, 1)
+                break
+        if end < len(words):
+            spaces = [i for i in range((at + end) // 2 + 1, end + 1) if words[i - 1].end < words[i].start]
+            end = max((i for i in spaces if words[i - 1].text in PAUSES), default=max(spaces, default=end))
+        yield words[at:end]
+        at = end
+
+
+def _readable(text: str, scripts: Sequence[str]) -> bool:
+    letters = count_scripts(text)
+    return bool(letters) and (not scripts or 2 * sum(letters[script] for script in scripts) > letters.total())

@@ -1,0 +1,77 @@
+import copy
+from pathlib import Path
+
+import pytest
+from huggingface_hub import ModelCard
+from markdown_it import MarkdownIt
+from transformers import pipeline
+
+from editcl_hf import EditCLTrainer, EditCLTrainingArguments
+from editcl_hf.cli import main
+from editcl_hf.data.corpora import CORPORA
+from editcl_hf.saved.card import model_card
+
+
+def test_training_writes_results_data_terms_and_settings(tiny, editor, tmp_path):
+    start = tiny("warm", training_data=editor.model.config.training_data)
+    start.save_pretrained(tmp_path / "start")
+    for name, rows in (("own.csv", "a b c,a c\nb c d,b d\n"), ("dev.csv", "c d e,c e\n")):
+        (tmp_path / name).write_text(f"source,target\n{rows}")
+    flags = f"--train_data own.csv --dev_data dev.csv --max_steps 2 --learning_rate 0.002 --data_dir {tmp_path}"
+    assert main(["train", *flags.split(), "--model", f"{tmp_path}/start", "--output_dir", f"{tmp_path}/mine"]) == 0
+    card = ModelCard.load(tmp_path / "mine/README.md")
+    assert (card.data.license_name, card.data.model_name) == ("research-use-only", "mine")
+    assert {("dev.csv", "sari_paper"), ("dev.csv", "loss")} <= {
+        (result.dataset_name, result.metric_type) for result in card.data.eval_results
+    }
+    for fact in (
+        CORPORA["msr"].terms,
+        "own.csv: terms not recorded",
+        "| learning_rate | `0.002` |",
+        "| updates | `2` |",
+    ):
+        assert fact in card.text
+    assert str(tmp_path) not in card.content
+
+
+def test_the_card_has_the_best_models_score_and_spares_a_readme(tiny, tokenizer, pairs, tmp_path):
+    scores = iter([1, 7, 3])
+    stopping = {"eval_strategy": "steps", "eval_steps": 1, "metric_for_best_model": "quality"}
+    trainer = EditCLTrainer(
+        tiny("warm"),
+        EditCLTrainingArguments(str(tmp_path), max_steps=3, early_stopping_patience=5, **stopping),
+        train_dataset=pairs,
+        eval_dataset=pairs.select(range(2)),
+        processing_class=tokenizer,
+        compute_metrics=lambda _: {"quality": next(scores)},
+    )
+    trainer.train()
+    trainer.save_model()
+    data = ModelCard.load(tmp_path / "README.md").data
+    assert [result.metric_value for result in data.eval_results if result.metric_type == "quality"] == [7]
+    assert data.license is None
+    (tmp_path / "README.md").write_text("Mine.")
+    trainer.save_model()
+    assert (tmp_path / "README.md").read_text() == "Mine."
+
+
+def test_users_words_stay_text(editor):
+    config = copy.deepcopy(editor.model.config)
+    config.add_control("<b>tone", ["<img src=x>", "a`b``|[c](d)\n# e"])
+    page = MarkdownIt("commonmark").enable("table").render(ModelCard(model_card(config, "<i>me")).text)
+    assert "<code>a`b``|[c](d) # e</code>" in page and "<code>&lt;img src=x&gt;</code>" in page
+    assert not any(tag in page for tag in ("<b>", "<i>", "<img", "<a "))
+
+
+def test_a_model_saved_alone_is_a_whole_folder(editor, tiny, tmp_path):
+    tiny("paper").save_pretrained(tmp_path / "new")
+    assert pipeline("text-editing", model=str(tmp_path / "new"))("a b")["edited_text"]
+    (tmp_path / "new/tokenizer_config.json").unlink()
+    with pytest.raises(ValueError, match="tokenizer is unknown"):
+        type(editor.model).from_pretrained(tmp_path / "new").push_to_hub("me/none")
+
+
+@pytest.mark.parametrize("name", ["default", "paper_msr", "paper_newsela"])
+def test_the_projects_cards_parse_and_only_a_trained_model_has_results(name):
+    data = ModelCard.load(Path(__file__).parents[2] / f"model_cards/{name}.md").data
+    assert data.license == "other" and bool(data.eval_results) == (name == "default")
