@@ -15,7 +15,7 @@ from datasets import Dataset, concatenate_datasets
 from .corpora import CORPORA, load_corpus
 from .pairs import load_pairs
 from .preparation import add_grades, normalize_punctuation
-from .schema import column, fold, labelled, take, with_column
+from .schema import column, labelled, leak_key, take, with_column
 from .splits import MissingSplitError
 from .text_files import StrPath
 
@@ -109,12 +109,12 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
         for split in ("dev", "test"):
             with suppress(MissingSplitError):
                 held_out.append(load_corpus(corpus, path, split))
-    held_sources = {fold(source) for dataset in held_out for source in column(dataset, "source")}
+    held_sources = {leak_key(source) for dataset in held_out for source in column(dataset, "source")}
 
     parts = []
     for spec, settings in zip(specs, parsed, strict=True):
         part = load_data(spec, "train")
-        kept = [i for i, source in enumerate(column(part, "source")) if fold(source) not in held_sources]
+        kept = [i for i, source in enumerate(column(part, "source")) if leak_key(source) not in held_sources]
         if dropped := len(part) - len(kept):
             name = settings.corpus or settings.path
             logger.warning("%s: dropped %d of %d pairs whose source is in a dev or test set", name, dropped, len(part))

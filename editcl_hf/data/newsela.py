@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..text.readability import GRADES
 from .alignment import align_sentences, merge_links, read_sentences
-from .schema import Row, fold
+from .schema import Row, leak_key
 from .splits import find_split
 from .tables import read_table
 from .text_files import open_text, read_aligned, read_lines
@@ -92,10 +92,10 @@ def _split_by_article(articles: Articles, split: str) -> list[Row]:
     slugs = sorted(articles, key=lambda slug: hashlib.sha256(slug.encode()).digest())
     size = math.ceil(HELD_OUT_SHARE * len(slugs)) if len(slugs) >= 3 else 0
     start, end = {"test": (0, size), "dev": (size, 2 * size), "train": (2 * size, None)}[split]
-    held = {fold(row[side]) for slug in slugs[:start] for row in articles[slug] for side in ("source", "target")}
+    held = {leak_key(row[side]) for slug in slugs[:start] for row in articles[slug] for side in ("source", "target")}
     rows = [row for slug in sorted(slugs[start:end]) for row in articles[slug]]
     held.discard("")
-    kept = [row for row in rows if fold(row["source"]) not in held and fold(row["target"]) not in held]
+    kept = [row for row in rows if leak_key(row["source"]) not in held and leak_key(row["target"]) not in held]
     if dropped := len(rows) - len(kept):
         logger.warning("newsela %s: dropped %d of %d pairs whose text is in another split", split, dropped, len(rows))
     return kept
@@ -131,7 +131,7 @@ def _read_xu(file: Path, metadata: Metadata) -> Articles:
             raise ValueError(f"{file}, line {number}: expected DOC<n>, two versions and two sentences, with tabs")
     # The file does not say which article a DOC is, so its sentences are looked up in the articles.
     slug_of = {
-        fold(sentence): slug
+        leak_key(sentence): slug
         for slug, versions in metadata.items()
         for version in versions.values()
         if version.file.is_file()
@@ -139,7 +139,7 @@ def _read_xu(file: Path, metadata: Metadata) -> Articles:
     }
 
     def pairs(lines: list[tuple[int, int, str, str]]) -> Iterator[Row]:
-        votes = Counter(slug_of[key] for _, _, source, _ in lines if (key := fold(source)) in slug_of)
+        votes = Counter(slug_of[key] for _, _, source, _ in lines if (key := leak_key(source)) in slug_of)
         versions = metadata[votes.most_common(1)[0][0]] if votes else {}
         parts: dict[tuple[int, int, str], dict[str, None]] = defaultdict(dict)
         for complex, simple, source, target in lines:

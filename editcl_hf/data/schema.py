@@ -70,6 +70,6 @@ def complete_pairs(rows: Iterable[Row], origin: object) -> list[Row]:
     return complete
 
 
-def fold(text: str) -> str:
+def leak_key(text: str) -> str:
     """What is left of a text without its case, accents, spacing and punctuation: the key that finds leaks."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())) or text

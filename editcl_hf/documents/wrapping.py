@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..text.edits import Edit, apply_edits
 
 
-class Segment(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of the unwrapped text, and what it became. Kept text has no edit."""
 
     start: int
@@ -25,39 +25,39 @@ def rewrap(lines: list[str], edits: list[Edit], unbreakable: Iterable[str] = ())
     A line end that an edit swallowed takes the place of the nearest space, outside the `unbreakable` strings.
     """
     old = " ".join(lines)
-    new, segments = apply_edits(old, edits), align(len(old), edits)
+    new, stretches = apply_edits(old, edits), find_stretches(len(old), edits)
     old_breaks = [end - 1 for end in accumulate(len(line) + 1 for line in lines[:-1])]
-    new_breaks = place_breaks(old_breaks, segments, new, unbreakable)
+    new_breaks = place_breaks(old_breaks, stretches, new, unbreakable)
     if new_breaks is None:
         return None
     old_lines, new_lines = between(old_breaks, len(old)), between(new_breaks, len(new))
-    return [merge(line_edits(segments, new, *spans)) for spans in zip(old_lines, new_lines, strict=True)]
+    return [merge(line_edits(stretches, new, *spans)) for spans in zip(old_lines, new_lines, strict=True)]
 
 
 def between(breaks: list[int], length: int) -> list[tuple[int, int]]:
     return list(zip([0, *(at + 1 for at in breaks)], [*breaks, length], strict=True))
 
 
-def align(length: int, edits: list[Edit]) -> list[Segment]:
-    segments, position, shift = [], 0, 0
+def find_stretches(length: int, edits: list[Edit]) -> list[Stretch]:
+    stretches, position, shift = [], 0, 0
     for edit in edits:
         start, end = edit["start"], edit["end"]
-        segments.append(Segment(position, start, position + shift, start + shift, None))
-        segments.append(Segment(start, end, start + shift, start + shift + len(edit["text"]), edit))
+        stretches.append(Stretch(position, start, position + shift, start + shift, None))
+        stretches.append(Stretch(start, end, start + shift, start + shift + len(edit["text"]), edit))
         position, shift = end, shift + len(edit["text"]) - (end - start)
-    return [*segments, Segment(position, length, position + shift, length + shift, None)]
+    return [*stretches, Stretch(position, length, position + shift, length + shift, None)]
 
 
-def place_breaks(breaks: list[int], segments: list[Segment], new: str, unbreakable: Iterable[str]) -> list[int] | None:
+def place_breaks(breaks: list[int], stretches: list[Stretch], new: str, unbreakable: Iterable[str]) -> list[int] | None:
     """The space of the new text at which each line ends."""
     wanted, kept = [], set()
     for at in breaks:
-        segment = segments[bisect_left(segments, at + 1, key=lambda segment: segment.end)]
-        if segment.edit is None:
-            wanted.append(at + segment.new_start - segment.start)
+        stretch = stretches[bisect_left(stretches, at + 1, key=lambda stretch: stretch.end)]
+        if stretch.edit is None:
+            wanted.append(at + stretch.new_start - stretch.start)
             kept.add(wanted[-1])
         else:
-            wanted.append(segment.new_start - 1)
+            wanted.append(stretch.new_start - 1)
     phrases = [re.escape(phrase) for phrase in set(unbreakable) if " " in phrase]
     joined = {at for phrase in phrases for found in re.finditer(phrase, new) for at in range(*found.span())}
     spaces = sorted(kept | ({space.start() for space in re.finditer(r"(?<=\S) (?=\s*\S)", new)} - joined))
@@ -69,24 +69,24 @@ def place_breaks(breaks: list[int], segments: list[Segment], new: str, unbreakab
     return [spaces[index] for index in chosen[1:]]
 
 
-def line_edits(segments: list[Segment], new: str, line: tuple[int, int], new_line: tuple[int, int]) -> Iterator[Edit]:
+def line_edits(stretches: list[Stretch], new: str, line: tuple[int, int], new_line: tuple[int, int]) -> Iterator[Edit]:
     """The part of each edit that falls on one line, and edits without a score for text that came to it or left it."""
     first = min(
-        bisect_left(segments, line[0], key=lambda segment: segment.end),
-        bisect_left(segments, new_line[0], key=lambda segment: segment.new_end),
+        bisect_left(stretches, line[0], key=lambda stretch: stretch.end),
+        bisect_left(stretches, new_line[0], key=lambda stretch: stretch.new_end),
     )
-    for segment in map(segments.__getitem__, range(first, len(segments))):
-        if segment.start > line[1] and segment.new_start > new_line[1]:
+    for stretch in map(stretches.__getitem__, range(first, len(stretches))):
+        if stretch.start > line[1] and stretch.new_start > new_line[1]:
             break
-        start, end = (min(max(at, line[0]), line[1]) for at in segment[:2])
-        new_start, new_end = (min(max(at, new_line[0]), new_line[1]) for at in segment[2:4])
-        parts, shift = [(start, end, new[new_start:new_end])], segment.new_start - segment.start
+        start, end = (min(max(at, line[0]), line[1]) for at in stretch[:2])
+        new_start, new_end = (min(max(at, new_line[0]), new_line[1]) for at in stretch[2:4])
+        parts, shift = [(start, end, new[new_start:new_end])], stretch.new_start - stretch.start
         low, high = max(start, new_start - shift), min(end, new_end - shift)  # what was on this line and still is
-        if segment.edit is None and low < high:
+        if stretch.edit is None and low < high:
             parts = [(start, low, new[new_start : low + shift]), (high, end, new[high + shift : new_end])]
         for start, end, text in parts:
             if start < end or text:
-                yield (segment.edit or {}) | {"start": start - line[0], "end": end - line[0], "text": text}
+                yield (stretch.edit or {}) | {"start": start - line[0], "end": end - line[0], "text": text}
 
 
 def merge(edits: Iterable[Edit]) -> list[Edit]:
