@@ -139,6 +139,12 @@ class EditCLConfig(PreTrainedConfig):
         return controls
 
     @property
+    def own_controls(self) -> dict[str, list[str]]:
+        """Those that a user declared, which is all but the mode and the grades."""
+        built_in = ("mode", "source_grade", "target_grade")
+        return {name: values for name, values in self.controls.items() if name not in built_in}
+
+    @property
     def modes(self) -> list[str]:
         """The first is the default: `compress` if the model has it."""
         return sorted(self.controls.get("mode", ["compress"]), key=lambda mode: mode != "compress")

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import EvalResult, ModelCardData
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from ..configuration_editcl import EditCLConfig
 
@@ -15,10 +15,84 @@ GENERATED = "<!-- Written by editcl_hf. Delete this line, and saving the model a
 RESTRICTED = re.compile(r"(?i)research use|\bBY-NC\b|non-?commercial")
 TAGS = ("editcl", "text-editing", "non-autoregressive")
 EXAMPLE = "The committee, which had already met several times, finally decided to postpone the vote."
-LIMITS = """\
+
+# Here rather than in a file of its own, since a saved model carries only Python files.
+TEMPLATE = """\
+---
+{{ card_data }}
+---
+
+{{ generated }}
+
+# {{ code(name) }}
+
+An EditCL model (Agrawal and Carpuat, 2022). It edits text by repositioning, deleting and inserting in parallel, and \
+reports each change. It is the {{ config.preset }} preset{% if base %}, built on {{ code(base) }}{% endif %}.
+
+{% if restricted -%}
+**These weights are for research use only**, because some of their training data is.
+
+{% endif -%}
+## Use
+
+```python
+from transformers import pipeline
+
+editor = pipeline("text-editing", model={{ quote(name) }}, trust_remote_code=True)
+result = editor({{ quote(example) }})
+print(result["edited_text"], result["edits"])
+```
+
+After `import editcl_hf`, `trust_remote_code` is not needed.
+
+## Controls
+
+| Option | Values |
+|---|---|
+| `mode` | {{ codes(config.modes) }} |
+| `ratio` | The share of the characters to keep |
+{% if config.graded_modes -%}
+| `grade` | 2 to 12, in {{ codes(config.graded_modes) }} |
+{% endif -%}
+{% for control, values in config.own_controls.items() -%}
+| {{ code(control) }}, in `controls` | {{ codes(values) }} |
+{% endfor -%}
+| `protect` | Strings, patterns or spans to leave alone |
+
+## Results
+
+{% if scores -%}
+| Data | Metric | Value | Variant |
+|---|---|---|---|
+{% endif -%}
+{% for score in scores -%}
+| {{ code(score.dataset) }} | {{ code(score.metric) }} | {{ "%.4g" % score.value }} | {{ score.variant }} |
+{% else -%}
+None are recorded for these weights.
+{% endfor %}
+## Training data and its terms
+
+{% for line in config.training_data -%}
+- {{ code(line) }}
+{% else -%}
+Not recorded.
+{% endfor %}
+{% if settings -%}
+## Training settings
+
+| Setting | Value |
+|---|---|
+{% for key, value in settings.items() -%}
+| {{ key }} | {{ code(value) }} |
+{% endfor %}
+{% endif -%}
+## Limits
+
 - An edit can change the meaning, and some outputs are ungrammatical. Read the edits before you publish them.
 - It edits one or two sentences at a time, and its rules for numbers, negations and capitals are for English.
-- Text unlike its training data is edited less well. Text in another script comes back unchanged."""
+- Text unlike its training data is edited less well. Text in another script comes back unchanged.
+
+"""
 
 
 class Score(NamedTuple):
@@ -33,6 +107,10 @@ def _code(text: Any) -> str:
     text = " ".join(str(text).split()).replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
+def _codes(texts: Iterable[Any]) -> str:
+    return ", ".join(map(_code, texts))
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -69,53 +147,8 @@ def model_card(
         for score in scores
     ]
     data = ModelCardData(model_name=name.rpartition("/")[2], eval_results=results or None, **header)
-    sections = _sections(config, name, header["base_model"], restricted, scores, settings or {})
-    return f"---\n{data.to_yaml()}\n---\n\n" + "\n\n".join(sections) + "\n"
-
-
-def _sections(
-    config: EditCLConfig,
-    name: str,
-    base: str | None,
-    restricted: bool,
-    scores: Sequence[Score],
-    settings: Mapping[str, Any],
-) -> Iterator[str]:
-    yield GENERATED
-    yield f"# {_code(name)}"
-    yield (
-        "An EditCL model (Agrawal and Carpuat, 2022). It edits text by repositioning, deleting and inserting in "
-        f"parallel, and reports each change. It is the {config.preset} preset"
-        + (f", built on {_code(base)}." if base else ".")
-    )
-    if restricted:
-        yield "**These weights are for research use only**, because some of their training data is."
-    yield "## Use"
-    yield (
-        "```python\nfrom transformers import pipeline\n\n"
-        f'editor = pipeline("text-editing", model={json.dumps(name)}, trust_remote_code=True)\n'
-        f"result = editor({json.dumps(EXAMPLE)})\n"
-        'print(result["edited_text"], result["edits"])\n```'
-    )
-    yield "After `import editcl_hf`, `trust_remote_code` is not needed."
-
-    yield "## Controls"
-    rows = [["`mode`", ", ".join(map(_code, config.modes))], ["`ratio`", "The share of the characters to keep"]]
-    if config.graded_modes:
-        rows.append(["`grade`", f"2 to 12, in {', '.join(map(_code, config.graded_modes))}"])
-    for control, values in config.controls.items():
-        if control not in ("mode", "source_grade", "target_grade"):
-            rows.append([f"{_code(control)}, in `controls`", ", ".join(map(_code, values))])
-    yield markdown_table(["Option", "Values"], [*rows, ["`protect`", "Strings, patterns or spans to leave alone"]])
-
-    yield "## Results"
-    rows = [[_code(s.dataset), _code(s.metric), f"{s.value:.4g}", s.variant] for s in scores]
-    yield (
-        markdown_table(["Data", "Metric", "Value", "Variant"], rows) if rows else "None are recorded for these weights."
-    )
-    yield "## Training data and its terms"
-    yield "\n".join(f"- {_code(line)}" for line in config.training_data) or "Not recorded."
-    if settings:
-        yield "## Training settings"
-        yield markdown_table(["Setting", "Value"], [[key, _code(value)] for key, value in settings.items()])
-    yield from ("## Limits", LIMITS)
+    facts: dict[str, Any] = {"config": config, "name": name, "base": header["base_model"], "restricted": restricted}
+    facts |= {"scores": scores, "settings": settings, "generated": GENERATED, "example": EXAMPLE}
+    return ModelCard.from_template(
+        data, template_str=TEMPLATE, code=_code, codes=_codes, quote=json.dumps, **facts
+    ).content
