@@ -42,7 +42,7 @@ def anyone(request, tiny, tokenizer):
         "paper": {},
     }
     model = tiny(request.param.split()[0])
-    if model.warm:
+    if model.config.preset == "warm":
         model.heads.pointer.weight.data *= 8
     return TextEditingPipeline(model=model, tokenizer=tokenizer, max_iterations=3, **options[request.param])
 

@@ -8,13 +8,13 @@ from contextlib import nullcontext
 from typing import Any
 
 from .. import data
+from ..data.inputs import edit_distinct, input_of
 from ..data.output import open_output
 from ..data.schema import references
 from ..data.tables import Row, read_table
 from ..data.text_files import read_lines
 from ..metrics import METRICS, bootstrap
 from ..metrics.scoring import check_metrics
-from ..search.requests import edit_distinct
 from ..text.readability import grade
 from ..text.results import Item
 from .editing_options import Parser, add_editing_options, editing_options
@@ -103,29 +103,20 @@ def choose_metrics(rows: list[Row], args: argparse.Namespace) -> list[str]:
     return check_metrics([*names, "length_ratio", *["fluency_gap"] * args.fluency])
 
 
-def model_input(row: Row, args: argparse.Namespace) -> Item:
-    """What the row asks of the model, where the command line does not say otherwise."""
-    mode, wanted = args.mode or row.get("mode"), args.grade
-    if wanted == "reference":
-        wanted = grade(references(row)[0])
-    elif wanted is None and mode == "simplify":
-        wanted = row.get("target_grade")
-    controls = {name: row[name] for name in args.control_columns or () if row[name] is not None}
-    item = {
-        "text": row["source"],
-        "draft": row.get("draft"),
-        "mode": mode,
-        "grade": wanted,
-        "controls": controls or None,
-    }
-    return {name: value for name, value in item.items() if value is not None}
+def asked_inputs(rows: list[Row], args: argparse.Namespace) -> Iterator[Item]:
+    """What each row asks of the model, where the command line does not say otherwise."""
+    for row in rows:
+        item = input_of(row | {"mode": args.mode or row.get("mode")}, args.control_columns or (), ["simplify"])
+        if args.grade is not None:
+            item["grade"] = grade(references(row)[0]) if args.grade == "reference" else args.grade
+        yield item
 
 
 def run_model(rows: list[Row], args: argparse.Namespace) -> list[str]:
     editor = load_editor(args.model, args.device, args.backend)
     results = edit_distinct(
         lambda items: edit_stream(editor, items, editing_options(args), len(items)),
-        [model_input(row, args) for row in rows],
+        list(asked_inputs(rows, args)),
     )
     return [result["edited_text"] for result in results]
 

@@ -8,14 +8,14 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..data.inputs import edit_distinct
 from ..data.output import open_output
 from ..data.schema import references
 from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import GRID, Limit, Settings, fit
-from ..search.requests import edit_distinct
 from .editing_options import Parser
-from .evaluate import add_data_options, choose_metrics, load_rows, model_input
+from .evaluate import add_data_options, asked_inputs, choose_metrics, load_rows
 from .loading import check_destination, copy_model, load_editor
 
 SOUND = ["broken_words<=1", "damage<=0.5", "fluency_gap<=0.10"]
@@ -75,7 +75,7 @@ def main(argv: Sequence[str]) -> None:
 
 
 def make_scorer(editor: Any, rows: list[dict[str, Any]], args: argparse.Namespace) -> Any:
-    items = [model_input(row, args) for row in rows]
+    items = list(asked_inputs(rows, args))
     inputs, wanted = [row.get("draft") or row["source"] for row in rows], list(map(references, rows))
     encode, memories = editor.model.encode, {}
 

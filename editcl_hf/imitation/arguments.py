@@ -10,7 +10,7 @@ from .noise import Noise
 from .oracle import ORACLES
 from .roll_in import POLICIES, RollIn
 
-PRESETS: dict[str, dict[str, Any]] = {
+PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
     "paper": {
         "oracle": "exact",
         "drop_probability": 0.5,
@@ -98,14 +98,14 @@ class EditCLTrainingArguments(TrainingArguments):
 
     def setting(self, name: str, preset: str) -> Any:
         value = getattr(self, name)
-        return PRESETS[preset][name] if value is None else value
+        return PRESET_DEFAULTS[preset][name] if value is None else value
 
 
 def preset_roll_in(preset: str, args: EditCLTrainingArguments | None = None) -> RollIn:
     """The roll-in that `args` describes, or the preset's own."""
 
     def get(name: str) -> Any:
-        return PRESETS[preset][name] if args is None else args.setting(name, preset)
+        return PRESET_DEFAULTS[preset][name] if args is None else args.setting(name, preset)
 
     distance = args.shuffle_distance if args else Noise.shuffle_distance
     policy = {"reference_share": get("finished_share")} | POLICIES[args.roll_in if args else "editing"]

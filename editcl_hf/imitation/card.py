@@ -10,7 +10,8 @@ from transformers import Trainer
 from ..metrics import METRICS
 from ..saved.card import CARD, Score, is_ours, model_card
 from ..saved.remote_code import copy_code
-from .arguments import PRESETS
+from ..saved.saving import EditCLPreTrainedModel
+from .arguments import PRESET_DEFAULTS
 
 SETTINGS = ("roll_in", "difficulty", "learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
 NOT_RESULTS = ("runtime", "per_second", "preparation_time")
@@ -50,7 +51,7 @@ def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
         "lr_scheduler_type": getattr(args.lr_scheduler_type, "value", args.lr_scheduler_type),
     }
     settings |= {key: getattr(args, key) for key in SETTINGS}
-    settings |= {key: args.setting(key, trainer.preset) for key in PRESETS[trainer.preset]}
+    settings |= {key: args.setting(key, trainer.preset) for key in PRESET_DEFAULTS[trainer.preset]}
     if model.name_or_path and not os.path.exists(model.name_or_path):  # A folder means nothing on the Hub.
         metadata["base_model"] = metadata.get("base_model") or model.name_or_path
     return model_card(model.config, name, list(final_scores(trainer)), settings, **metadata)
@@ -58,6 +59,8 @@ def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
 
 class PublishingTrainer(Trainer):
     """The part of `EditCLTrainer` that saves and pushes a card with the model."""
+
+    processing_class: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._card_metadata: dict[str, Any] = {}
@@ -68,6 +71,16 @@ class PublishingTrainer(Trainer):
         super().save_model(output_dir, _internal_call)
         if not _internal_call:
             self._write_card(Path(output_dir or self.args.output_dir))
+
+    def _save(self, *args: Any, **kwargs: Any) -> None:
+        """The model saves its own tokenizer, so the Trainer need not, unless a PEFT wrapper saves in its place."""
+        tokenizer: Any = self.processing_class
+        if isinstance(self.model, EditCLPreTrainedModel) and self.model.own_tokenizer is tokenizer:
+            self.processing_class = None
+        try:
+            super()._save(*args, **kwargs)
+        finally:
+            self.processing_class = tokenizer
 
     def create_model_card(
         self,

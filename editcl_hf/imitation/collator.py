@@ -1,5 +1,6 @@
 """From rows of text to the tensors that `EditCLForTextEditing.forward` takes."""
 
+import itertools
 import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -8,15 +9,15 @@ import torch
 
 from ..configuration_editcl import EditCLConfig
 from ..network.heads import IGNORE
+from ..network.model import EditCLNetwork
 from ..network.state import State
 from ..network.vocabulary import Vocabulary, pad
-from ..text.alignment import with_origins
 from ..text.slots import Slot
 from ..text.words import split_words
 from .arguments import preset_roll_in
-from .learner import ModelLearner, distinct_sources
-from .oracle import reposition
-from .roll_in import Demonstration, Learner, Pair, masked_target
+from .learner import distinct_sources
+from .presets import TRAINING_PRESETS
+from .roll_in import Demonstration, Learner, Pair
 
 RollInPolicy = Callable[[Sequence[Pair], random.Random, Learner | None], list[Demonstration]]
 
@@ -51,12 +52,13 @@ class EditCLCollator:
         tokenizer: Any,
         config: EditCLConfig,
         roll_in: RollInPolicy | None = None,
-        model: Any = None,
+        model: EditCLNetwork | None = None,
         seed: int = 0,
     ) -> None:
         self.vocabulary = Vocabulary(tokenizer, config.whole_words, config.ignore_case)
         self.config, self.roll_in = config, roll_in or preset_roll_in(config.preset)
-        self.learner = None if model is None else ModelLearner(model, self.vocabulary)
+        self.preset = TRAINING_PRESETS[config.preset]
+        self.learner = None if model is None else self.preset.learner(model, self.vocabulary)
         self.rng = random.Random(seed)
         self._tokens: Sequence[str] | None = None
         self._names: list[str] = []
@@ -82,11 +84,7 @@ class EditCLCollator:
         return self._ids[values]
 
     def pair(self, row: Mapping[str, Any]) -> Pair:
-        pair = self.read(row)
-        if self.config.preset == "paper":
-            return pair
-        start = pair.source if pair.start is pair.source else with_origins(pair.start, pair.source)
-        return pair._replace(start=start, target=with_origins(pair.target, pair.source))
+        return self.preset.trace_origins(self.read(row))
 
     def __call__(self, rows: Sequence[Mapping[str, Any]], seed: int | None = None) -> dict[str, torch.Tensor]:
         pairs = [self.pair(row) for row in rows]
@@ -111,17 +109,12 @@ class EditCLCollator:
             labels.append([IGNORE, *state_labels])
             fills = [self._fill(pair.target, gap) for gap in insertion.gaps]
             counts += map(len, fills)
-            if self.config.preset == "warm":
-                number = add_state(source, insertion.state)
-                kept = [0, *(i for i, label in enumerate(insertion.labels, 1) if label), len(insertion.state) + 1]
-                tokens += [piece for fill in fills for piece in fill]
-            else:
-                number = add_state(source, reposition(insertion.state, insertion.labels))
-                kept = list(range(len(fills) + 1))
-                if wanted := [piece for gap in insertion.gaps for i in gap for piece in pair.target[i].pieces]:
-                    states.append((source, masked_target(pair.target, insertion)))
-                    tokens += wanted
-            gaps += [(number, left, right) for left, right in zip(kept, kept[1:], strict=False)]
+            read = self.preset.insertion_inputs(pair.target, insertion, fills)
+            number = add_state(source, read.state)
+            if read.masked is not None:
+                states.append((source, read.masked))
+            tokens += read.tokens
+            gaps += [(number, left, right) for left, right in itertools.pairwise(read.kept)]
 
         batch = State.from_slots([slots for _, slots in states])
         return inputs | {

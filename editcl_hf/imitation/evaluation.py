@@ -10,13 +10,13 @@ from transformers import EvalPrediction, Trainer
 from transformers.trainer_utils import EvalLoopOutput, denumpify_detensorize
 
 from ..data import schema
-from ..modeling_editcl import HEADS, count_labels, name_losses
+from ..data.inputs import edit_distinct, input_of
+from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
 from ..pipeline_editcl import TextEditingPipeline
-from ..search.requests import edit_distinct, input_of
 from .corpus import check_columns, survey
 
 
-def unwrapped(model: Any) -> Any:
+def unwrapped(model: EditCLForTextEditing) -> EditCLForTextEditing:
     """The EditCL model inside a PEFT wrapper. The adapter's layers are still part of it."""
     return model.get_base_model() if hasattr(model, "get_base_model") else model
 
@@ -26,6 +26,7 @@ class EvaluatingTrainer(Trainer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.dev_names: dict[str, str] = {}  # The dataset behind each prefix of the metrics.
+        self._dev_orders: dict[str, tuple[Any, np.ndarray]] = {}
         super().__init__(*args, **kwargs)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
@@ -45,10 +46,12 @@ class EvaluatingTrainer(Trainer):
         self.dev_names[metric_key_prefix] = dataloader.info.dataset_name or f"{metric_key_prefix} set"
         self.model.eval()
         has_targets = "target" in dataloader.column_names
-        metrics = self._dev_losses(dataloader, rows) if has_targets else {}
+        metrics = self._dev_losses(rows, self._dev_order(dataloader, metric_key_prefix)) if has_targets else {}
         outputs = references = None
         if description == "Prediction" or not self.args.prediction_loss_only:
-            results = edit_distinct(self._edit, [input_of(row, self.model.config) for row in rows])
+            config = self.model.config
+            inputs = [input_of(row, config.own_controls, config.graded_modes, config.modes[0]) for row in rows]
+            results = edit_distinct(self._edit, inputs)
             outputs = [result["edited_text"] for result in results]
             metrics["copy_rate"] = 100 * float(np.mean([not result["edits"] for result in results]))
             metrics["iterations"] = float(np.mean([result["iterations"] for result in results]))
@@ -58,12 +61,16 @@ class EvaluatingTrainer(Trainer):
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in denumpify_detensorize(metrics).items()}
         return EvalLoopOutput(outputs, references, metrics, len(rows))
 
-    def _dev_losses(self, dataset: Any, rows: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-        args, config = self.args, self.model.config
-        check_columns(dataset, "evaluation")
-        collator = self.data_collator
-        found = survey(dataset, collator, lambda pair, row: 0, "evaluation", False)
-        order = found.rows[np.lexsort((found.groups, found.lengths))]
+    def _dev_order(self, dataset: Any, prefix: str) -> np.ndarray:
+        """The usable rows by length. A set is surveyed once, however often it is evaluated."""
+        if prefix not in self._dev_orders or self._dev_orders[prefix][0] is not dataset:
+            check_columns(dataset, "evaluation")
+            found = survey(dataset, self.data_collator, lambda pair, row: 0, "evaluation", False)
+            self._dev_orders[prefix] = dataset, found.rows[np.lexsort((found.groups, found.lengths))]
+        return self._dev_orders[prefix][1]
+
+    def _dev_losses(self, rows: Sequence[Mapping[str, Any]], order: np.ndarray) -> dict[str, float]:
+        args, config, collator = self.args, self.model.config, self.data_collator
         size = args.per_device_eval_batch_size
         totals = torch.zeros(2, len(HEADS), device=args.device)
         for at in range(args.process_index * size, len(order), args.world_size * size):

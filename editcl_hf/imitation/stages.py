@@ -4,10 +4,12 @@ import ctypes
 import gc
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoTokenizer, EvalPrediction, set_seed
+from transformers.utils import CONFIG_NAME
 
 import editcl_hf
 
@@ -16,6 +18,7 @@ from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..modeling_editcl import EditCLForTextEditing
 from ..saved.checks import check_model
+from ..saved.storage import save_int8
 from .arguments import EditCLTrainingArguments
 from .checkpoints import refuse_used_folder
 from .recipe import DataArguments, ModelArguments, parse_json
@@ -62,9 +65,12 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
     # The first dev set's metrics keep their plain names, such as eval_loss. The others' carry their set's name.
     for number, (name, dataset) in enumerate(dev):
         results |= trainer.evaluate(dataset, metric_key_prefix=f"eval_{name}" if number else "eval")
-    trainer.save_model()
-    if model_args.int8 and trainer.is_world_process_zero():
-        model.save_pretrained(args.output_dir, int8=True)
+    trainer.create_model_card()
+    if args.push_to_hub:
+        trainer.push_to_hub(commit_message="Model save", revision=args.hub_revision)
+    # Under an adapter, only that was saved.
+    if model_args.int8 and trainer.is_world_process_zero() and Path(args.output_dir, CONFIG_NAME).exists():
+        save_int8(model, args.output_dir)
     trainer.save_state()
     trainer.save_metrics("train", results, combined=False)
 

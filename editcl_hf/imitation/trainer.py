@@ -3,7 +3,7 @@
 import functools
 import logging
 import math
-import re
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,6 +14,7 @@ from transformers import AutoTokenizer, EarlyStoppingCallback, TrainerCallback
 from transformers.training_args import ParallelMode
 
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
+from ..network.model import EditCLNetwork
 from .arguments import EditCLTrainingArguments, preset_roll_in
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
@@ -81,7 +82,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
 
     def __init__(
         self,
-        model: Any = None,
+        model: EditCLForTextEditing | str | os.PathLike[str] | None = None,
         args: EditCLTrainingArguments | None = None,
         *,
         train_dataset: Any = None,
@@ -112,8 +113,8 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         self.sampler: CurriculumSampler | None = None
         if train_dataset is not None:
             self._prepare_corpus(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
-        if self.preset == "warm" and (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
-            _freeze(model, frozen)
+        if (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
+            collator.preset.freeze(model, frozen)
         super().__init__(
             model,
             args,
@@ -133,7 +134,14 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if args.early_stopping_patience is not None:
             self.add_callback(CompetentEarlyStopping(args.early_stopping_patience))
 
-    def _prepare_corpus(self, model: Any, args: Any, dataset: Any, collator: EditCLCollator, difficulty: Any) -> None:
+    def _prepare_corpus(
+        self,
+        model: EditCLNetwork,
+        args: EditCLTrainingArguments,
+        dataset: Any,
+        collator: EditCLCollator,
+        difficulty: Difficulty,
+    ) -> None:
         check_columns(dataset, "training", args.control_columns or ())
         known = list(model.config.control_tokens)
         declare_controls(model.config, dataset, args.control_columns or ())
@@ -148,8 +156,8 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
                 "An adapter cannot hold new modes or controls: save `model.merge_and_unload()` to keep them."
             )
         # An adapter cannot hold a longer shortlist either, and would act otherwise once it was reloaded.
-        if self.preset == "warm" and not adapted:
-            model.insertion_counts.add_(torch.from_numpy(found.insertion_counts).to(model.insertion_counts))
+        if not adapted:
+            collator.preset.count_insertions(model, found.insertion_counts)
         groups = found.groups if args.setting("group_references", self.preset) else np.arange(len(found.rows))
         budget = args.max_tokens_per_batch or args.per_device_train_batch_size
         seed = args.seed if args.data_seed is None else args.data_seed
@@ -210,7 +218,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         return batches, self.accelerator.reduce(counts, "sum")
 
     def compute_loss(
-        self, model: Any, inputs: dict, return_outputs: bool = False, num_items_in_batch: Any = None
+        self, model: torch.nn.Module, inputs: dict, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         outputs = model(**inputs, label_counts=num_items_in_batch)
         self._require_finite(outputs.loss.detach(), "the loss", 1)
@@ -230,10 +238,3 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if self.sampler is not None and self.is_in_train:
             logs["competence"] = self.sampler.competence(self.state.global_step)
         super().log(logs, *args, **kwargs)
-
-
-def _freeze(model: Any, layers: int) -> None:
-    model.get_input_embeddings().requires_grad_(False)
-    for name, parameter in model.encoder.named_parameters():
-        if (number := re.search(r"\.(\d+)\.", name)) and int(number[1]) < layers:
-            parameter.requires_grad_(False)

@@ -1,14 +1,21 @@
-"""Filling placeholders with the most likely tokens."""
+"""The warm preset's token head: a gap's tokens one after another, and all gaps at once.
 
-from typing import Any, NamedTuple
+Each token is either written, from the shortlist, or copied from the source.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..text.kinds import Kind
 from .chain import NEVER
-from .layers import Memory
-from .state import PAD, PLACEHOLDER, State
+from .layers import Decoded, Memory
+from .model import EditCLNetwork
+from .state import PAD
 from .vocabulary import Trait
 
 
@@ -17,39 +24,68 @@ class Fills(NamedTuple):
     log_probs: Tensor  # [gaps]
 
 
-def fill_gaps(
-    model: Any,
-    hidden: Tensor,
-    embedded: Tensor,
-    memory: Memory,
-    gaps: Tensor,
+def shortlist(network: EditCLNetwork) -> Tensor:
+    """The ids that the filler can write: those that training asked it for."""
+    return network.insertion_counts.nonzero()[:, 0]
+
+
+def _unroll(
+    network: EditCLNetwork,
+    context: Tensor,
     counts: Tensor,
-    floors: Tensor | None = None,
+    take: Callable[[int, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]],
+) -> None:
+    """The filler's loop, over gaps that each want at least one token.
+
+    At each step, `take(step, active, carried, more)` gets the gaps that are being filled, their states, and which of
+    them want more tokens. It answers which of them go on, and the embedding of the token that each of those took.
+    """
+    active = torch.arange(len(counts), device=counts.device)
+    carried, previous = context.tanh(), context.new_zeros(len(counts), network.warm_heads.token.out_features)
+    for step in itertools.count():
+        remaining = counts[active] - step
+        carried = network.warm_heads.advance(context[active], carried, previous, remaining)
+        going, previous = take(step, active, carried, remaining > 1)
+        if not going.any():
+            return
+        active, carried = active[going], carried[going]
+
+
+def _logits(
+    network: EditCLNetwork, memory: Memory, rows: Tensor, context: Tensor, carried: Tensor
+) -> tuple[Tensor, Tensor]:
+    """For writing each token of the shortlist, and for copying each of the source."""
+    write = network.run_vocabulary(network.warm_heads.token_query(carried, context))
+    return write, network.warm_heads.copy_logits(carried, memory, rows)
+
+
+def fill_gaps(
+    network: EditCLNetwork, decoded: Decoded, memory: Memory, gaps: Tensor, counts: Tensor, floors: Tensor | None = None
 ) -> Fills:
-    """The warm preset: `counts` tokens for each gap, one after another within a gap and all gaps at once.
+    """The likeliest `counts` tokens for each gap, taken greedily.
 
     A gap is left unfinished as soon as its log-probability falls below its entry of `floors`.
     """
     longest = int(counts.max()) if len(counts) else 0
-    tokens, log_probs = counts.new_full((len(gaps), max(longest, 1)), PAD), hidden.new_zeros(len(gaps)).float()
+    tokens = counts.new_full((len(gaps), max(longest, 1)), PAD)
+    log_probs = decoded.hidden.new_zeros(len(gaps)).float()
     if not longest:
         return Fills(tokens, log_probs)
-    ids, active = model.shortlist(), counts.nonzero()[:, 0]
-    context = model.heads.gap_context(hidden, embedded, gaps[active])
-    carried, previous = context.tanh(), hidden.new_zeros(len(active), model.heads.token.out_features)
-    for step in range(longest):
-        remaining, rows = counts[active] - step, gaps[active, 0]
-        carried = model.heads.advance(context, carried, previous, remaining)
-        write = model.run_vocabulary(model.heads.token_query(carried, context))
-        probability, chosen = _likeliest(ids, write, memory.ids[rows], model.heads.copy_logits(carried, memory, rows))
-        tokens[active, step] = chosen
-        log_probs[active] += probability.log()
-        going = remaining > 1 if floors is None else (remaining > 1) & (log_probs >= floors)[active]
-        if not going.any():
-            break
-        active, context, carried, previous = active[going], context[going], carried[going], model.embed(chosen[going])
+    ids, wanted = shortlist(network), counts.nonzero()[:, 0]
+    context = network.warm_heads.gap_context(*decoded, gaps[wanted])
+
+    def take_likeliest(step: int, active: Tensor, carried: Tensor, more: Tensor) -> tuple[Tensor, Tensor]:
+        at = wanted[active]
+        write, copy = _logits(network, memory, gaps[at, 0], context[active], carried)
+        probability, chosen = _likeliest(ids, write, memory.ids[gaps[at, 0]], copy)
+        tokens[at, step] = chosen
+        log_probs[at] += probability.log()
+        going = more if floors is None else more & (log_probs >= floors)[at]
+        return going, network.embed(chosen[going])
+
+    _unroll(network, context, counts[wanted], take_likeliest)
     # The unknown token has no text to write.
-    special = (model.token_traits[tokens.clamp(min=0), Trait.KIND] == Kind.SPECIAL) & (tokens >= 0)
+    special = (network.token_traits[tokens.clamp(min=0), Trait.KIND] == Kind.SPECIAL) & (tokens >= 0)
     return Fills(tokens, log_probs.masked_fill(special.any(1), NEVER))
 
 
@@ -67,29 +103,29 @@ def _likeliest(ids: Tensor, write: Tensor, source: Tensor, copy: Tensor) -> tupl
     return probability[:, 0], source.gather(1, best)[:, 0]
 
 
-def fill_placeholders(model: Any, state: State, memory: Memory) -> State:
-    """The paper preset: one decoder pass over the rows that have placeholders, of which only those are projected."""
-    blank = state.pieces[..., 0] == PLACEHOLDER
-    rows = blank.any(1).nonzero()[:, 0]
-    if not len(rows):
-        return state
-    hidden, _ = model.decode(state.select(rows), memory.select(rows))
-    logits = model.run_vocabulary(hidden[blank[rows]])
-    special = model.token_traits[:, Trait.KIND] == Kind.SPECIAL
-    probabilities, tokens = logits.masked_fill(special, NEVER).softmax(1).max(1)
-    pieces = state.pieces.clone()
-    pieces[..., 0][blank] = tokens
-    return state._replace(pieces=pieces, scores=state.scores.masked_scatter(blank, probabilities))
+def filler_loss(
+    network: EditCLNetwork, decoded: Decoded, memory: Memory, gaps: Tensor, counts: Tensor, labels: Tensor
+) -> Tensor:
+    """The summed loss of `labels`, which are the `counts` tokens of each gap in turn. Each follows the true ones."""
+    gaps, counts = gaps[counts > 0], counts[counts > 0]
+    filled = torch.arange(int(counts.max()) if len(counts) else 1, device=labels.device) < counts[:, None]
+    wanted = labels.new_zeros(filled.shape).masked_scatter(filled, labels)
+    context, embedded = network.warm_heads.gap_context(*decoded, gaps), network.embed(wanted)
+    steps = []
 
+    def take_label(step: int, active: Tensor, carried: Tensor, more: Tensor) -> tuple[Tensor, Tensor]:
+        steps.append((active, carried, wanted[active, step, None]))
+        return more, embedded[active[more], step]
 
-def insert_fills(model: Any, state: State, keep: Tensor, fills: Tensor, scores: Tensor, room: Tensor) -> State:
-    """Keep these slots, and put `fills[b, i]` after slot i for as long as each row's `room` for tokens lasts."""
-    kept = ((state.pieces >= 0).sum(2) * keep).sum(1, keepdim=True)
-    fits = (kept + (fills != PAD).flatten(1).cumsum(1) <= room[:, None]).view_as(fills)
-    # Where the model edits whole words, a gap is filled wholly or not at all.
-    fills = fills.masked_fill(~(fits[..., -1:] if model.config.whole_words else fits), PAD)
-    starts = torch.ones_like(fills, dtype=torch.bool)
-    if model.config.whole_words:
-        kinds = model.token_traits[fills.clamp(min=0), Trait.KIND]
-        starts[..., 1:] = (kinds[..., 1:] != Kind.PIECE) | (kinds[..., :-1] > Kind.PIECE)
-    return state.insert(fills, starts, scores, keep)
+    _unroll(network, context, counts, take_label)
+    owners, carried, labels = map(torch.cat, zip(*steps, strict=True))
+    rows = gaps[owners, 0]
+    copyable = memory.ids[rows] == labels
+    if network.training and network.shortlist_grows:
+        fresh = labels[~copyable.any(1), 0]
+        network.insertion_counts[fresh] = network.insertion_counts[fresh].clamp(min=1)
+    logits = torch.cat(_logits(network, memory, rows, context[owners], carried), 1)
+    right = torch.cat([shortlist(network) == labels, copyable], 1)
+    losses = logits.logsumexp(1) - logits.masked_fill(~right, NEVER).logsumexp(1)
+    # A dev set can ask for a token that the head cannot give. It costs as much as a blind guess.
+    return losses.where(right.any(1), math.log(network.config.vocab_size)).sum()

@@ -17,6 +17,11 @@ from .state import State
 
 IGNORE = -100
 
+# Saved warm models learned their weights around these four, so none can change.
+_MOVE_LOGIT = -7  # Moves are rare, so an untrained model should make none.
+_COPY_LOGIT = -4  # A source has many tokens to copy, which together would drown out the ones to write.
+_WRITE_SCALE, _COPY_SCALE = 4, 2  # The spread of an untrained model's logits for writing and for copying.
+
 
 def _mask_pointers(logits: Tensor, state: State) -> Tensor:
     """EOS and padding cannot be pointed at."""
@@ -95,7 +100,7 @@ class EditCLWarmHeads(nn.Module):
     def reposition_logits(self, hidden: Tensor, embedded: Tensor, state: State) -> Tensor:
         """Slots are scored by position, so repeated words do not tie. Keeping scores 0, and moves start unlikely."""
         query, key = self.pointer(hidden).chunk(2, 2)
-        moves = (query @ key.transpose(1, 2)).float() / math.sqrt(query.shape[2]) - 7
+        moves = (query @ key.transpose(1, 2)).float() / math.sqrt(query.shape[2]) + _MOVE_LOGIT
         moves = moves.masked_fill(torch.eye(hidden.shape[1], dtype=torch.bool, device=hidden.device), 0)
         return _mask_pointers(torch.cat([self.delete(hidden).float(), moves[..., 1:]], 2), state)
 
@@ -161,10 +166,11 @@ class EditCLWarmHeads(nn.Module):
 
     def token_query(self, carried: Tensor, context: Tensor) -> Tensor:
         """What to write, in the space of the embeddings."""
-        return self.token(torch.cat([carried, context], 1)) * (4 / math.sqrt(self.token.out_features))
+        return self.token(torch.cat([carried, context], 1)) * (_WRITE_SCALE / math.sqrt(self.token.out_features))
 
     def copy_logits(self, carried: Tensor, memory: Memory, rows: Tensor) -> Tensor:
         """For copying each token of the source. They share one softmax with the logits for writing."""
         query = self.copy(carried)
-        copy = (memory.tokens.index_select(0, rows) @ query[:, :-1, None])[..., 0] / math.sqrt(carried.shape[1]) * 2
-        return (copy + query[:, -1:] - 4).float().masked_fill(memory.ids[rows] < 0, NEVER)
+        matches = (memory.tokens.index_select(0, rows) @ query[:, :-1, None])[..., 0]
+        copy = matches / math.sqrt(carried.shape[1]) * _COPY_SCALE
+        return (copy + query[:, -1:] + _COPY_LOGIT).float().masked_fill(memory.ids[rows] < 0, NEVER)

@@ -24,13 +24,23 @@ class Memory(NamedTuple):
         return Memory(*(field.index_select(0, rows) for field in self))
 
 
-class EditCLLayer(GradientCheckpointingLayer):
-    """Post-norm as in the paper. The warm preset is pre-norm, which trains without a long warm-up."""
+class Decoded(NamedTuple):
+    """One decoder pass. Each is `[batch, slots, hidden]`."""
 
-    def __init__(self, config: EditCLConfig, cross_attention: bool) -> None:
+    hidden: Tensor
+    embedded: Tensor  # What each slot started from.
+
+    def select(self, rows: Tensor) -> "Decoded":
+        return Decoded(self.hidden[rows], self.embedded[rows])
+
+
+class EditCLLayer(GradientCheckpointingLayer):
+    """Post-norm as in the paper, or pre-norm, which trains without a long warm-up."""
+
+    def __init__(self, config: EditCLConfig, cross_attention: bool, pre_norm: bool) -> None:
         super().__init__()
         size = config.hidden_size
-        self.heads, self.pre_norm = config.num_attention_heads, config.preset == "warm"
+        self.heads, self.pre_norm = config.num_attention_heads, pre_norm
         self.self_qkv, self.self_out = nn.Linear(size, 3 * size), nn.Linear(size, size)
         if cross_attention:
             self.cross_q, self.cross_out = nn.Linear(size, size), nn.Linear(size, size)
@@ -72,14 +82,14 @@ class EditCLLayer(GradientCheckpointingLayer):
 
 
 class EditCLStack(nn.Module):
-    def __init__(self, config: EditCLConfig, layers: int, cross_attention: bool) -> None:
+    def __init__(self, config: EditCLConfig, layers: int, cross_attention: bool, pre_norm: bool) -> None:
         super().__init__()
         self.gradient_checkpointing = False
-        self.layers = nn.ModuleList(EditCLLayer(config, cross_attention) for _ in range(layers))
+        self.layers = nn.ModuleList(EditCLLayer(config, cross_attention, pre_norm) for _ in range(layers))
         if cross_attention:
             self.cross_kv = nn.Linear(config.hidden_size, 2 * layers * config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
-        self.norm = nn.LayerNorm(config.hidden_size) if config.preset == "warm" else nn.Identity()
+        self.norm = nn.LayerNorm(config.hidden_size) if pre_norm else nn.Identity()
 
     def forward(
         self, hidden: Tensor, mask: Tensor, keys_values: Tensor | None = None, source_mask: Tensor | None = None

@@ -120,6 +120,12 @@ class State(NamedTuple):
         return out
 
 
+def gaps_between(keep: Tensor) -> Tensor:
+    """Each two neighbouring survivors, as a row of (state, left slot, right slot)."""
+    rows, slots = keep.nonzero(as_tuple=True)
+    return torch.stack([rows[:-1], slots[:-1], slots[1:]], 1)[rows[:-1] == rows[1:]]
+
+
 def fingerprints(ids: Tensor) -> Tensor:
     """A 64-bit hash of the tokens along the last axis, which padding does not change."""
     real = ids >= 0

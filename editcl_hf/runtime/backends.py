@@ -15,6 +15,7 @@ from huggingface_hub.constants import HF_HOME
 from torch import Tensor
 from transformers.utils import cached_file
 
+from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
 from .export import GRAPHS, MANIFEST, NEEDS_EXTRA, export_graphs
 from .threads import torch_threads
@@ -28,20 +29,20 @@ SUBFOLDER = "onnx"
 class OnnxModel:
     """Generates as `model` does, with ONNX Runtime in place of its three heavy parts."""
 
-    def __init__(self, model: Any, folder: Path) -> None:
+    def __init__(self, model: EditCLNetwork, folder: Path) -> None:
         self.folder, self._lock = folder, threading.Lock()
         self.precision = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["precision"]
         self._model = model
-        self._twins: dict[int, Any] = {}
+        self._twins: dict[int, EditCLNetwork] = {}
         self._twin(torch.get_num_threads())
 
-    def _twin(self, threads: int) -> Any:
+    def _twin(self, threads: int) -> EditCLNetwork:
         """A model that shares the original's tensors. A session's threads are fixed, so each number has its own."""
         with self._lock:
             if threads not in self._twins:
                 twin, sessions = copy.copy(self._model), _Sessions(self.folder, threads)
-                twin.run_encoder, twin.run_decoder = sessions.encoder, sessions.decoder
-                twin.run_vocabulary = sessions.vocabulary
+                for name in GRAPHS:
+                    setattr(twin, f"run_{name}", getattr(sessions, name))
                 self._twins[threads] = twin
             return self._twins[threads]
 
@@ -104,7 +105,7 @@ class _Sessions:
         return self._run("vocabulary", query)[0]
 
 
-def load_backend(model: Any, backend: str) -> OnnxModel | None:
+def load_backend(model: EditCLNetwork, backend: str) -> OnnxModel | None:
     """What generates in `model`'s place, or None if PyTorch does."""
     if backend not in BACKENDS:
         raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
@@ -125,7 +126,7 @@ def load_backend(model: Any, backend: str) -> OnnxModel | None:
         return None
 
 
-def _exported(model: Any, mark: str) -> Path | None:
+def _exported(model: EditCLNetwork, mark: str) -> Path | None:
     """The graphs that `editcl export` put beside the weights, in a folder or on the Hub."""
     name, revision = model.name_or_path, getattr(model.config, "_commit_hash", None)
     try:
@@ -141,13 +142,13 @@ def _exported(model: Any, mark: str) -> Path | None:
     return manifest.parent
 
 
-def _cached(model: Any, mark: str) -> Path:
+def _cached(model: EditCLNetwork, mark: str) -> Path:
     folder = Path(os.environ.get("EDITCL_CACHE") or Path(HF_HOME, "editcl")).expanduser() / mark
     if not (folder / MANIFEST).exists():
         logger.warning("Exporting the model for ONNX Runtime, once, into %s", folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            export_graphs(model, Path(scratch, mark), "int8")
+            export_graphs(model, Path(scratch, mark), "int8", mark)
             folder.mkdir(exist_ok=True)
             # The manifest goes last, so another process sees a whole export or none.
             for file in (*(f"{graph}.onnx" for graph in GRAPHS), MANIFEST):

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
 from .quantization import quantize
 
@@ -35,7 +36,7 @@ class _Part(nn.Module):
         return self.function(*inputs)
 
 
-def sample_inputs(model: Any, batch: int, tokens: int, slots: int) -> dict[str, tuple[Tensor, ...]]:
+def sample_inputs(model: EditCLNetwork, batch: int, tokens: int, slots: int) -> dict[str, tuple[Tensor, ...]]:
     """Inputs for each graph, with some padding."""
     generator = torch.Generator().manual_seed(0)
     embedded = model.get_input_embeddings()(
@@ -51,8 +52,11 @@ def sample_inputs(model: Any, batch: int, tokens: int, slots: int) -> dict[str, 
 
 
 @torch.no_grad()
-def export_graphs(model: Any, folder: Path, precision: str) -> None:
-    """Write the graphs into `folder`. Each is first checked against PyTorch, at sizes other than the traced ones."""
+def export_graphs(model: EditCLNetwork, folder: Path, precision: str, mark: str | None = None) -> None:
+    """Write the graphs into `folder`. Each is first checked against PyTorch, at sizes other than the traced ones.
+
+    `mark` is the model's fingerprint, if the caller has it already.
+    """
     try:
         import onnx
         import onnxruntime
@@ -60,14 +64,18 @@ def export_graphs(model: Any, folder: Path, precision: str) -> None:
         raise ValueError(NEEDS_EXTRA) from None
     if precision not in PRECISIONS:
         raise ValueError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
-    manifest = {"fingerprint": fingerprint(model), "precision": precision}
+    manifest = {"fingerprint": mark or fingerprint(model), "precision": precision}
     if model.training or (model.device.type, model.dtype) != ("cpu", torch.float32):
         model = copy.deepcopy(model).to("cpu", torch.float32).eval()
 
     def vocabulary(query: Tensor) -> Tensor:
         return query @ table if prior is None else query @ table + prior
 
-    functions = {"encoder": model.run_encoder, "decoder": model.run_decoder, "vocabulary": vocabulary}
+    functions: dict[str, Callable[..., Any]] = {
+        "encoder": model.run_encoder,
+        "decoder": model.run_decoder,
+        "vocabulary": vocabulary,
+    }
     traced, other = sample_inputs(model, 2, 9, 7), sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
     folder.mkdir(parents=True, exist_ok=True)
     for name, (inputs, outputs) in GRAPHS.items():

@@ -13,9 +13,9 @@ LARGEST_WEIGHT = 63
 SMALLEST_MATRIX = 1024  # weights
 
 
-def quantize(onnx: Any, model: Any) -> None:
-    """Rewrite `model`, a `ModelProto`, in place. `onnx` is the package."""
-    graph = model.graph
+def quantize(onnx: Any, proto: Any) -> None:
+    """Rewrite `proto`, a `ModelProto`, in place. `onnx` is the package."""
+    graph = proto.graph
     nodes: list[Any] = []
     weights = {tensor.name: tensor for tensor in graph.initializer}
     written = dict(weights)  # The exporter writes some weights as nodes.
@@ -73,7 +73,7 @@ def quantize(onnx: Any, model: Any) -> None:
             used.update(_inputs(node))
     kept = [tensor for name, tensor in weights.items() if name in used]
     graph.CopyFrom(onnx.helper.make_graph(needed[::-1], graph.name, graph.input, graph.output, kept))
-    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    proto.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
 
 
 def _inputs(node: Any) -> Iterator[str]:

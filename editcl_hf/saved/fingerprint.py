@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from typing import Any
 
 import torch
+
+from ..network.model import EditCLNetwork
 
 GRAPH_VERSION = 1  # Part of the fingerprint, so a change to the ONNX graphs must raise it.
 
 
-def fingerprint(model: Any) -> str:
+def fingerprint(model: EditCLNetwork) -> str:
     """Changes with anything that the graphs depend on."""
     config = model.config
     backbone = {key: value for key, value in (config.backbone or {}).items() if key != "transformers_version"}

@@ -8,11 +8,12 @@ from huggingface_hub import HfApi, ModelCard
 from transformers import AutoTokenizer
 from transformers.utils import cached_file
 
+from ..network.model import EditCLNetwork
 from .card import CARD, is_ours, model_card, renamed
 from .fingerprint import fingerprint
 
 
-def find_tokenizer(model: Any) -> Any:
+def find_tokenizer(model: EditCLNetwork) -> Any:
     """The one that the model was made or trained with, or else the one beside its weights. None if there is none."""
     if model.own_tokenizer is None and model.name_or_path:
         try:
@@ -23,7 +24,7 @@ def find_tokenizer(model: Any) -> Any:
     return model.own_tokenizer
 
 
-def _card_of_these_weights(model: Any) -> str | None:
+def _card_of_these_weights(model: EditCLNetwork) -> str | None:
     """The card in the folder that the model came from, which has its results, unless it has changed since."""
     source = Path(model.name_or_path, CARD)
     if not model.name_or_path or not source.is_file():
@@ -33,7 +34,7 @@ def _card_of_these_weights(model: Any) -> str | None:
 
 
 def push(
-    model: Any,
+    model: EditCLNetwork,
     repo_id: str,
     *,
     tokenizer: Any = None,

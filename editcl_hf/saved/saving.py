@@ -4,9 +4,8 @@ import os
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import PreTrainedModel
 
-from ..configuration_editcl import EditCLConfig
+from ..network.model import EditCLNetwork
 from .hub import find_tokenizer, push
 from .remote_code import save_code
 from .storage import find_adapter, load_int8, save_int8
@@ -14,8 +13,7 @@ from .storage import find_adapter, load_int8, save_int8
 _PUSH_ARGUMENTS = ("commit_message", "private", "token", "revision", "create_pr")
 
 
-class EditCLPreTrainedModel(PreTrainedModel):
-    config_class = EditCLConfig
+class EditCLPreTrainedModel(EditCLNetwork):
     own_tokenizer: Any = None  # Saved with the model, so that a folder is whole.
 
     @classmethod

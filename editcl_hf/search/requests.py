@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
@@ -108,23 +108,3 @@ def _merge(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         elif start < end:
             merged.append((start, end))
     return merged
-
-
-def input_of(row: Mapping[str, Any], config: EditCLConfig) -> dict[str, Any]:
-    """A row of a dataset as an input of the pipeline, with its draft, mode, grade and controls."""
-    own = [name for name in config.controls if name not in ("mode", "source_grade", "target_grade")]
-    graded = (row.get("mode") or config.modes[0]) in config.graded_modes
-    return {
-        "text": row["source"] or "",
-        "draft": row.get("draft"),
-        "mode": row.get("mode"),
-        "grade": row.get("target_grade") if graded else None,
-        "controls": {name: row[name] for name in own if row.get(name) is not None},
-    }
-
-
-def edit_distinct(edit: Callable[..., Iterable[Any]], inputs: Sequence[Any], **options: Any) -> list[Any]:
-    """A result for each input. `edit` gets each distinct one once: a corpus can repeat its sources."""
-    distinct = {repr(item): item for item in inputs}
-    results = dict(zip(distinct, edit(list(distinct.values()), **options), strict=True))
-    return [results[repr(item)] for item in inputs]

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from .kinds import Kind, word_kinds
-from .mending import Piece, separator
+from .mending import EditedWord, separator
 from .slots import Slot, SlotVocabulary
 from .words import FUNCTION_WORDS, Word, fold, split_words
 
@@ -23,13 +23,13 @@ def apply_edits(text: str, edits: Iterable[Mapping[str, Any]]) -> str:
     return "".join([*parts, text[at:]])
 
 
-def read_pieces(
+def read_words(
     vocabulary: SlotVocabulary,
     words: Sequence[Word],
     kinds: Sequence[Kind],
     slots: Sequence[Slot],
     row: Iterable[tuple[list[int], int, float]],
-) -> list[Piece]:
+) -> list[EditedWord]:
     """One row of a state, as (tokens, anchor, score) for each slot, turned into words.
 
     A word that is still whole is copied from the original. Only the rest passes through the tokenizer.
@@ -39,7 +39,7 @@ def read_pieces(
     for number, slot in enumerate(slots, 1):
         spans.setdefault(slot.word, []).append(number)
     anchors = [anchor for _, anchor, _ in found]
-    pieces: list[Piece] = []
+    edited: list[EditedWord] = []
     pending: list[tuple[list[int], int, float]] = []
 
     def flush() -> None:
@@ -51,7 +51,7 @@ def read_pieces(
         for i, (word, kind) in enumerate(zip(new, word_kinds(new), strict=True)):
             glued = word.start == new[i - 1].end if i else word.start == 0 and not vocabulary.whole_words
             closing = kind == Kind.OPEN and word.start == 0 and word.text in "\"'"
-            pieces.append(Piece(word.text, Kind.CLOSE if closing else kind, None, score, glued))
+            edited.append(EditedWord(word.text, Kind.CLOSE if closing else kind, None, score, glued))
         pending.clear()
 
     at = 0
@@ -59,35 +59,35 @@ def read_pieces(
         word = slots[anchors[at] - 1].word if anchors[at] > 0 else -1
         if word >= 0 and anchors[at : at + len(spans[word])] == spans[word]:
             flush()
-            pieces.append(Piece(words[word].text, kinds[word], word, found[at][2]))
+            edited.append(EditedWord(words[word].text, kinds[word], word, found[at][2]))
             at += len(spans[word])
         else:
             pending.append(found[at])
             at += 1
     flush()
-    return _recognise(pieces, words, kinds)
+    return _recognise(edited, words, kinds)
 
 
-def _recognise(pieces: list[Piece], words: Sequence[Word], kinds: Sequence[Kind]) -> list[Piece]:
+def _recognise(edited: list[EditedWord], words: Sequence[Word], kinds: Sequence[Kind]) -> list[EditedWord]:
     """A run of words that the model deleted in one place and wrote in another is the same run, moved."""
-    if all(piece.word is not None for piece in pieces):
-        return pieces
-    present = {piece.word for piece in pieces}
+    if all(item.word is not None for item in edited):
+        return edited
+    present = {item.word for item in edited}
     gone = [object() if i in present else fold(word.text) for i, word in enumerate(words)]
-    new = [fold(piece.text) if piece.word is None and not piece.glued else object() for piece in pieces]
+    new = [fold(item.text) if item.word is None and not item.glued else object() for item in edited]
     for i, j, size in SequenceMatcher(None, gone, new, autojunk=False).get_matching_blocks():
         if any(kinds[i + k] == Kind.WORD and gone[i + k] not in FUNCTION_WORDS for k in range(size)):
-            pieces[j : j + size] = [piece._replace(word=i + k) for k, piece in enumerate(pieces[j : j + size])]
-    return pieces
+            edited[j : j + size] = [item._replace(word=i + k) for k, item in enumerate(edited[j : j + size])]
+    return edited
 
 
 def _runs(indices: Iterable[int], label: Any) -> list[tuple[Any, list[int]]]:
     return [(key, list(run)) for key, run in itertools.groupby(indices, label)]
 
 
-def _in_place(pieces: Sequence[Piece], count: int, protected: Iterable[int]) -> dict[int, int]:
-    """Piece to word, for the words that kept their order. Nothing is reported as moving a protected word."""
-    order = [(i, piece.word) for i, piece in enumerate(pieces) if piece.word is not None]
+def _in_place(edited: Sequence[EditedWord], count: int, protected: Iterable[int]) -> dict[int, int]:
+    """Each edited word's number in the original, if it kept its order. A protected word is never said to move."""
+    order = [(i, item.word) for i, item in enumerate(edited) if item.word is not None]
     if all(left[1] < right[1] for left, right in itertools.pairwise(order)):
         return dict(order)
     weights = dict.fromkeys(protected, count)
@@ -101,18 +101,18 @@ def _in_place(pieces: Sequence[Piece], count: int, protected: Iterable[int]) -> 
 def find_edits(
     text: str,
     words: Sequence[Word],
-    pieces: Sequence[Piece],
+    edited: Sequence[EditedWord],
     deletion_scores: Sequence[float],
     protected: Iterable[int],
 ) -> list[Edit]:
-    """The edits that turn `words`, a stretch of `text`, into `pieces`. Moves are numbered from 0."""
-    in_place = _in_place(pieces, len(words), protected)
+    """The edits that turn `words`, a stretch of `text`, into `edited`. Moves are numbered from 0."""
+    in_place = _in_place(edited, len(words), protected)
     moved_words: dict[int, int] = {}
-    moved_pieces: dict[int, int] = {}
-    for i, piece in enumerate(pieces):
-        if piece.word is not None and i not in in_place and piece.word not in {*in_place.values(), *moved_words}:
-            continues = i - 1 in moved_pieces and pieces[i - 1].word == piece.word - 1
-            moved_words[piece.word] = moved_pieces[i] = len(set(moved_pieces.values())) - continues
+    moved_edited: dict[int, int] = {}
+    for i, item in enumerate(edited):
+        if item.word is not None and i not in in_place and item.word not in {*in_place.values(), *moved_words}:
+            continues = i - 1 in moved_edited and edited[i - 1].word == item.word - 1
+            moved_words[item.word] = moved_edited[i] = len(set(moved_edited.values())) - continues
 
     def edit(start: int, end: int, new: str, scores: list[float], move: int | None = None) -> Edit:
         op = "insert" if start == end else "replace" if new else "delete"
@@ -122,23 +122,23 @@ def find_edits(
         )
 
     edits = []
-    untouched = [(i, word) for i, word in in_place.items() if pieces[i].text == words[word].text]
-    for (i, a), (j, b) in itertools.pairwise([(-1, -1), *untouched, (len(pieces), len(words))]):
+    untouched = [(i, word) for i, word in in_place.items() if edited[i].text == words[word].text]
+    for (i, a), (j, b) in itertools.pairwise([(-1, -1), *untouched, (len(edited), len(words))]):
         if j == i + 1 and b == a + 1:
             continue
         start = words[a].end if a >= 0 else words[0].start
         end = words[b].start if b < len(words) else words[-1].end
         # Each new word brings the space before it. `tail` is the space after the last one.
         spaces = {
-            k: separator(text, words, pieces[k - 1], pieces[k]) for k in range(max(i + 1, 1), j + 1) if k < len(pieces)
+            k: separator(text, words, edited[k - 1], edited[k]) for k in range(max(i + 1, 1), j + 1) if k < len(edited)
         }
-        written = {k: spaces.get(k, "") + pieces[k].text for k in range(i + 1, j)}
+        written = {k: spaces.get(k, "") + edited[k].text for k in range(i + 1, j)}
         tail = spaces.get(j, "")
-        kept = {pieces[k].word for k in written}
+        kept = {edited[k].word for k in written}
         scores = [deletion_scores[w] for w in range(a + 1, b) if w not in kept]
-        scores += [pieces[k].score for k in written if k not in in_place]
+        scores += [edited[k].score for k in written if k not in in_place]
 
-        old_runs, new_runs = _runs(range(a + 1, b), moved_words.get), _runs(written, moved_pieces.get)
+        old_runs, new_runs = _runs(range(a + 1, b), moved_words.get), _runs(written, moved_edited.get)
         if all(move is None for move, _ in old_runs + new_runs):
             old, new = text[start:end], "".join(written.values()) + tail
             lead = _shared_space(old, new)
@@ -152,9 +152,9 @@ def find_edits(
         if old_runs and not shared_tail:
             cuts[-1] = end
         for (move, run), (left, right) in zip(old_runs, itertools.pairwise(cuts), strict=True):
-            sure = [deletion_scores[w] for w in run] if move is None else _move_scores(pieces, moved_pieces, move)
+            sure = [deletion_scores[w] for w in run] if move is None else _move_scores(edited, moved_edited, move)
             edits.append(edit(left, right, "", sure, move))
-        parts = [(move, "".join(written[k] for k in run), [pieces[k].score for k in run]) for move, run in new_runs]
+        parts = [(move, "".join(written[k] for k in run), [edited[k].score for k in run]) for move, run in new_runs]
         if not shared_tail:
             if cuts[-1] < end:
                 edits.append(edit(cuts[-1], end, "", []))
@@ -165,8 +165,8 @@ def find_edits(
     return edits
 
 
-def _move_scores(pieces: Sequence[Piece], moved_pieces: Mapping[int, int], move: int) -> list[float]:
-    return [pieces[i].score for i, number in moved_pieces.items() if number == move]
+def _move_scores(edited: Sequence[EditedWord], moved_edited: Mapping[int, int], move: int) -> list[float]:
+    return [edited[i].score for i, number in moved_edited.items() if number == move]
 
 
 def _shared_space(old: str, new: str) -> int:

@@ -1,4 +1,4 @@
-"""Mending the seams that edits leave: the spaces, the capitals, and "a" or "an"."""
+"""Mending the text at the edges of its edits: the spaces, the capitals, and "a" or "an"."""
 
 import re
 from collections.abc import Sequence, Set
@@ -15,7 +15,7 @@ _VOWEL_SOUND = re.compile(
 _SPELLED_CONSONANT = re.compile(r"U[A-Z]{0,3}\b")
 
 
-class Piece(NamedTuple):
+class EditedWord(NamedTuple):
     """One word of an edited text."""
 
     text: str
@@ -25,11 +25,11 @@ class Piece(NamedTuple):
     glued: bool = False  # New text that continues the word before it, from a model that edits tokens.
 
 
-def _adjacent(left: Piece, right: Piece) -> bool:
+def _adjacent(left: EditedWord, right: EditedWord) -> bool:
     return left.word is not None and right.word == left.word + 1
 
 
-def separator(text: str, words: Sequence[Word], left: Piece, right: Piece) -> str:
+def separator(text: str, words: Sequence[Word], left: EditedWord, right: EditedWord) -> str:
     """What goes between two words: the original's own spacing wherever it says anything."""
 
     def before(word: int) -> str:
@@ -56,37 +56,39 @@ def _sentence_starts(texts: Sequence[str], kinds: Sequence[Kind]) -> list[bool]:
     return starts
 
 
-def mend(pieces: Sequence[Piece], words: Sequence[Word], kinds: Sequence[Kind], protected: Set[int]) -> list[Piece]:
+def mend(
+    edited: Sequence[EditedWord], words: Sequence[Word], kinds: Sequence[Kind], protected: Set[int]
+) -> list[EditedWord]:
     """Fix what an edit has made wrong at its edges. A fault that the original had stays."""
     texts = [word.text for word in words]
     was_first = _sentence_starts(texts, kinds)
     uses_capitals = next((not text[0].islower() for text, first in zip(texts, was_first, strict=True) if first), True)
-    is_first = _sentence_starts([piece.text for piece in pieces], [piece.kind for piece in pieces])
-    mended: list[Piece] = []
-    for i, piece in enumerate(pieces):
-        text, word = piece.text, piece.word
-        seam_before = not _adjacent(pieces[i - 1], piece) if i else word != 0
+    is_first = _sentence_starts([item.text for item in edited], [item.kind for item in edited])
+    mended: list[EditedWord] = []
+    for i, item in enumerate(edited):
+        text, word = item.text, item.word
+        edit_before = not _adjacent(edited[i - 1], item) if i else word != 0
         if word in protected:
-            mended.append(piece)
+            mended.append(item)
             continue
-        if text.lower() in ("a", "an") and (text != "A" or is_first[i]) and i + 1 < len(pieces):
-            following = pieces[i + 1]
-            if following.kind == Kind.WORD and not _adjacent(piece, following):
+        if text.lower() in ("a", "an") and (text != "A" or is_first[i]) and i + 1 < len(edited):
+            following = edited[i + 1]
+            if following.kind == Kind.WORD and not _adjacent(item, following):
                 vowel = _VOWEL_SOUND.match(following.text) and not _SPELLED_CONSONANT.match(following.text)
                 text = text[0] + "n" * bool(vowel)
         started = word is not None and was_first[word]
         if is_first[i] and not started and (uses_capitals or i) and _LOWER_CASE_WORD.fullmatch(text):
-            if seam_before or (i > 1 and not _adjacent(pieces[i - 2], pieces[i - 1])) or (i == 1 and pieces[0].word):
+            if edit_before or (i > 1 and not _adjacent(edited[i - 2], edited[i - 1])) or (i == 1 and edited[0].word):
                 text = text[0].upper() + text[1:]
-        elif not is_first[i] and seam_before and (started or word is None) and text.istitle():
-            after_abbreviation = i and pieces[i - 1].text.endswith(".")
+        elif not is_first[i] and edit_before and (started or word is None) and text.istitle():
+            after_abbreviation = i and edited[i - 1].text.endswith(".")
             if not after_abbreviation and (text.lower() in FUNCTION_WORDS or (started and text.lower() in texts)):
                 text = text.lower()
-        mended.append(piece._replace(text=text))
+        mended.append(item._replace(text=text))
     # An abbreviation's own full stop also ends a sentence.
     return [
-        piece
-        for before, piece in zip([None, *mended], mended, strict=False)
-        if not (before and piece.text == before.text[-1] == "." and not _adjacent(before, piece))
-        or piece.word in protected
+        item
+        for before, item in zip([None, *mended], mended, strict=False)
+        if not (before and item.text == before.text[-1] == "." and not _adjacent(before, item))
+        or item.word in protected
     ]

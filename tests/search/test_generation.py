@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from editcl_hf.network.state import State
-from editcl_hf.search import generation
-from editcl_hf.search.argmax_search import Step
+from editcl_hf.search import loop
+from editcl_hf.search.step import Step
 from editcl_hf.text.slots import Slot
 
 
@@ -21,7 +21,7 @@ def scripted(tiny, tokenizer, monkeypatch):
             return Step(state, state.mask, result, torch.zeros(len(rows)), state.scores)
 
         batches = []
-        monkeypatch.setattr(generation, "argmax_step", step)
+        monkeypatch.setattr(loop, "argmax_step", step)
         inputs = tokenizer(texts, padding=True, return_tensors="pt")
         output = tiny("paper").generate(**inputs, return_steps=True, **options)
         return (

@@ -7,24 +7,26 @@ from hypothesis import strategies as st
 from editcl_hf import apply_edits
 from editcl_hf.text.edits import find_edits
 from editcl_hf.text.kinds import word_kinds
-from editcl_hf.text.mending import Piece, mend, separator
+from editcl_hf.text.mending import EditedWord, mend, separator
 from editcl_hf.text.words import split_words
 
 
-def to_pieces(text, chosen):
+def to_edited(text, chosen):
     """`chosen` lists words of the text by number, and new words as themselves."""
     words = split_words(text)
     kinds = word_kinds(words)
-    pieces = [
-        Piece(words[c].text, kinds[c], c) if isinstance(c, int) else Piece(c, word_kinds(split_words(c))[0], None)
+    edited = [
+        EditedWord(words[c].text, kinds[c], c)
+        if isinstance(c, int)
+        else EditedWord(c, word_kinds(split_words(c))[0], None)
         for c in chosen
     ]
-    return words, kinds, pieces
+    return words, kinds, edited
 
 
 def edits_for(text, chosen, protected=()):
-    words, kinds, pieces = to_pieces(text, chosen)
-    return find_edits(text, words, mend(pieces, words, kinds, set(protected)), [0.5] * len(words), protected)
+    words, kinds, edited = to_edited(text, chosen)
+    return find_edits(text, words, mend(edited, words, kinds, set(protected)), [0.5] * len(words), protected)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,7 @@ def edits_for(text, chosen, protected=()):
         ("a\tbig  dog\u00a0ran  off", [0, 2, 3, 4], "a dog\u00a0ran  off"),
     ],
 )
-def test_seams_are_mended(text, chosen, expected):
+def test_the_edges_of_edits_are_mended(text, chosen, expected):
     assert apply_edits(text, edits_for(text, chosen)) == expected
 
 
@@ -75,10 +77,10 @@ def test_a_move_is_a_delete_and_an_insert_with_one_number():
 def test_edits_replay_to_the_chosen_words(data):
     text = "".join(data.draw(st.lists(st.sampled_from(["a ", "The ", "owl", ",", " ", "\t", "(", ".", "7"]))) + ["z"])
     chosen = data.draw(st.lists(st.integers(0, len(split_words(text)) - 1) | st.sampled_from(["new", "."]), min_size=1))
-    words, _, pieces = to_pieces(text, chosen)
-    edits = find_edits(text, words, pieces, [0.5] * len(words), ())
-    spaced = [separator(text, words, left, right) + right.text for left, right in zip(pieces, pieces[1:], strict=False)]
-    assert apply_edits(text, edits) == "".join([text[: words[0].start], pieces[0].text, *spaced])
+    words, _, edited = to_edited(text, chosen)
+    edits = find_edits(text, words, edited, [0.5] * len(words), ())
+    spaced = [separator(text, words, left, right) + right.text for left, right in zip(edited, edited[1:], strict=False)]
+    assert apply_edits(text, edits) == "".join([text[: words[0].start], edited[0].text, *spaced])
     assert all(left["end"] <= right["start"] for left, right in zip(edits, edits[1:], strict=False))
     for move in {edit["move"] for edit in edits if "move" in edit}:
         assert sorted(edit["op"] for edit in edits if edit.get("move") == move) == ["delete", "insert"]

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from table_rows import Experiment, read_table
+from table_rows import Experiment, read_plan
 
 from editcl_hf.data import references
 from editcl_hf.imitation.recipe import read_recipe
@@ -84,7 +84,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--rows", nargs="+", help="train only these, for example to run several side by side")
     args, flags = parser.parse_known_args(argv)
     suit_varying_shapes()
-    table = read_table(args.table)
+    table = read_plan(args.table)
     table["split"] = args.split or table["split"]
     if unknown := set(args.rows or ()) - set(table["show"]):
         parser.error(f"the table has no row {unknown.pop()!r}: it has {', '.join(table['show'])}")

@@ -12,21 +12,21 @@ from transformers import pipeline
 
 from editcl_hf import EditCLCollator
 from editcl_hf.data import add_grades, load_data
+from editcl_hf.data.inputs import edit_distinct, input_of
 from editcl_hf.data.output import open_output
 from editcl_hf.imitation.curriculum import DIFFICULTIES, edit_distance
 from editcl_hf.imitation.recipe import as_flags, parse_stages, read_recipe
 from editcl_hf.imitation.stages import RESULTS, train
-from editcl_hf.search.requests import edit_distinct, input_of
 
 CORRELATION_PAIRS = 5000
 
 
-def read_table(path: Path) -> dict[str, Any]:
-    """A table that is `like` another has its settings, and its rows too, so that their runs serve both."""
+def read_plan(path: Path) -> dict[str, Any]:
+    """What a table is to show. One that is `like` another has its settings and its rows, so their runs serve both."""
     table = read_recipe(str(path))
     if "recipe" in table:
         table["recipe"] = path.parent / table["recipe"]
-    base = read_table(path.parent / table.pop("like")) if "like" in table else {"rows": {}}
+    base = read_plan(path.parent / table.pop("like")) if "like" in table else {"rows": {}}
     rows = base["rows"] | table.get("rows", {})
     return base | {"show": list(rows)} | table | {"rows": rows}
 
@@ -126,8 +126,10 @@ class Experiment:
             found["outputs"] = autoregressive.rewrite(str(folder), rows, args.device)
         else:
             editor = pipeline("text-editing", model=str(folder), device=args.device)
-            editor.model.config.decoding = self.decoding_settings or editor.model.config.decoding
-            results = edit_distinct(editor, [input_of(row, editor.model.config) for row in rows], batch_size=64)
+            config = editor.model.config
+            config.decoding = self.decoding_settings or config.decoding
+            inputs = [input_of(row, config.own_controls, config.graded_modes, config.modes[0]) for row in rows]
+            results = edit_distinct(editor, inputs, batch_size=64)
             found["outputs"] = [result["edited_text"] for result in results]
             found["actions"] = statistics.mean(result["iterations"] for result in results)
             if found["ranked"]:

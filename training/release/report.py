@@ -15,9 +15,9 @@ from transformers import pipeline
 from editcl_hf import DEFAULT_MODEL
 from editcl_hf.cli import main as editcl
 from editcl_hf.data import load_corpus, references
+from editcl_hf.data.inputs import edit_distinct
 from editcl_hf.metrics import score
 from editcl_hf.saved.card import markdown_table
-from editcl_hf.search.requests import edit_distinct
 from editcl_hf.text.readability import ari, grade
 
 TEXTS = Path(__file__).parent / "texts"

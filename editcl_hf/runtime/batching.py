@@ -1,0 +1,87 @@
+"""From requests to batches of segments. One text can need many rows of the model, and many texts share a batch."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..configuration_editcl import Decoding, EditCLConfig
+from ..search.requests import Request
+from ..text.alignment import with_origins
+from ..text.readability import GRADES, grade
+from ..text.rules import Rules, find_rules
+from ..text.segments import segments
+from ..text.slots import Slot, SlotVocabulary
+from ..text.words import Word, split_words
+
+WINDOW = 16  # This many batches' worth of segments are sorted by length together.
+CPU_SLOTS = 320  # A larger batch is no faster on a CPU, and outgrows its caches.
+FULL_BATCH_SLOTS = 64  # The search's memory grows with the square of the length, so longer segments go fewer at a time.
+
+
+class Segment(NamedTuple):
+    """A stretch of one input that the model edits in one go."""
+
+    number: int  # Which input.
+    request: Request
+    words: list[Word]
+    slots: list[Slot]
+    source: list[Slot]  # What the encoder reads: `slots`, unless they are a draft's.
+    rules: Rules
+
+    @property
+    def start(self) -> int:
+        return self.words[0].start
+
+    @property
+    def end(self) -> int:
+        return self.words[-1].end
+
+    @property
+    def text(self) -> str:
+        return self.request.text[self.start : self.end]
+
+    def controls(self, config: EditCLConfig) -> dict[str, Any]:
+        """The request's controls, with the grade that the segment has and the one to reach if its mode takes them."""
+        request = self.request
+        if request.controls["mode"] not in config.graded_modes:
+            return request.controls
+        source = grade(self.text if request.draft is None else request.source)
+        target = request.grade or max(GRADES[0], source - request.decoding.grade_drop)
+        return {"source_grade": source, "target_grade": target} | request.controls
+
+
+def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, config: EditCLConfig) -> Iterator[Segment]:
+    source = None
+    if request.draft is not None:
+        source = vocabulary.slots(split_words(request.source))
+        if (tokens := sum(len(slot.pieces) for slot in source)) > config.max_source_tokens:
+            raise ValueError(
+                f"input {number} has a draft, so its source cannot be split, and its {tokens} tokens are more "
+                f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
+            )
+    ends = [end for _, end in request.protect]
+    for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts):
+        first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
+        protect, slots = request.protect[first : last + 1] + cuts, vocabulary.slots(words)
+        rules = find_rules(words, protect, request.decoding.guards)
+        if source is None:
+            yield Segment(number, request, words, slots, slots, rules)
+        else:
+            yield Segment(number, request, words, with_origins(slots, source), source, rules)
+
+
+def batches(stream: Iterator[Segment], size: int, on_cpu: bool) -> Iterator[list[Segment]]:
+    """Segments that are decoded alike and are about as long as each other."""
+    while window := list(itertools.islice(stream, WINDOW * size)):
+        groups: dict[Decoding, list[Segment]] = {}
+        for segment in sorted(window, key=lambda s: sum(len(slot.pieces) for slot in s.source)):
+            groups.setdefault(segment.request.decoding, []).append(segment)
+        for group in groups.values():
+            while group:
+                longest = max(len(segment.slots) for segment in group[:size])
+                count = min(size, 1 + size * FULL_BATCH_SLOTS**2 // longest**2)
+                if on_cpu:
+                    count = min(count, 1 + CPU_SLOTS // longest)
+                yield group[:count]
+                group = group[count:]

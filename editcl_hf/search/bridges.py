@@ -1,0 +1,66 @@
+"""Bridges: the words that could be inserted at a seam, filled in before the search decides on any."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..configuration_editcl import Decoding
+from ..network.filler import fill_gaps
+from ..network.layers import Memory
+from ..network.model import EditCLNetwork
+from .reading import Reading
+
+# Filling is the costly part, so a seam is passed over if its log-probability is below the first of these,
+# or if with the insertion bias it is below the second.
+UNLIKELY_BRIDGE, UNLIKELY_BIASED_BRIDGE = -4.5, -1.7
+LEAST_CONFIDENCE = 1e-9  # Stands in for a `min_confidence` of 0, which has no logarithm.
+
+
+class Bridges(NamedTuple):
+    gaps: Tensor  # [bridges, 3]
+    tokens: Tensor  # [bridges, longest]
+    confidence: Tensor  # [bridges]: the probability of these very tokens, given that something is inserted.
+    scores: Tensor  # [bridges]
+
+    def select(self, wanted: Tensor) -> "Bridges":
+        return Bridges(*(field[wanted] for field in self))
+
+    def traits(self, token_traits: Tensor) -> Tensor:
+        """`[bridges, longest, len(Trait)]`, and 0 at padding."""
+        return token_traits[self.tokens.clamp(min=0)].long() * (self.tokens >= 0)[..., None]
+
+
+def propose_bridges(
+    network: EditCLNetwork, memory: Memory, reading: Reading, joins: Tensor, barred: Tensor, settings: Decoding
+) -> Bridges:
+    """The insertions that beat joining. One that could not, however sure its words, is never filled."""
+    unlikely = max(UNLIKELY_BRIDGE, UNLIKELY_BIASED_BRIDGE - settings.insertion_bias)
+    gaps = ((reading.marginals > unlikely) & ~barred).nonzero()
+    at = gaps.unbind(1)
+    counts = reading.counts[at][:, 1:]
+    # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
+    shares = counts.log_softmax(1)
+    scores = reading.transitions[at][:, None] + counts + settings.insertion_bias
+    floors = torch.maximum(
+        math.log(max(settings.min_confidence, LEAST_CONFIDENCE)) - shares, joins[at][:, None] - scores
+    )
+    found = ((reading.marginals[at][:, None] + counts > unlikely) & (floors <= 0)).nonzero(as_tuple=True)
+    gaps, floors = gaps[found[0]], floors[found]
+    tokens, log_probs = fill_gaps(network, reading.decoded, memory, gaps, found[1] + 1, floors)
+    return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
+        log_probs >= floors
+    )
+
+
+def best_bridges(joins: Tensor, bridges: Bridges) -> tuple[Tensor, Tensor]:
+    """Each seam's score with its best bridge, and that bridge's number. Number 0 is none."""
+    chosen = torch.zeros_like(joins, dtype=torch.long)
+    if not len(bridges.gaps):
+        return joins, chosen
+    slots = joins.shape[1]
+    edge = (bridges.gaps[:, 0] * slots + bridges.gaps[:, 1]) * slots + bridges.gaps[:, 2]
+    best = joins.flatten().scatter_reduce(0, edge, bridges.scores, "amax")
+    numbers = torch.arange(1, len(edge) + 1, device=edge.device) * (bridges.scores == best[edge])
+    return best.view_as(joins), chosen.flatten().scatter_reduce_(0, edge, numbers, "amax").view_as(joins)
