@@ -1,12 +1,12 @@
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from ports import free_port
 
 from editcl_hf.cli.demo import AUTOMATIC, LONGEST_TEXT, show
 
@@ -19,8 +19,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-c", f"from editcl_hf.cli import main; main(['demo', '--port', '{port}'])"]
     # The page must stay on loopback whatever Gradio's own settings say.
     environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.2"}

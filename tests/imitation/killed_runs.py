@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import sys
 import time
 import traceback
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import torch
 from datasets import load_from_disk
+from ports import free_port
 from transformers import TrainerCallback
 
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
@@ -104,8 +104,7 @@ def train(folder, name, moment):
 
 def attempt(folder, name, processes, moment=None):
     """The exit status of each process. They are one process group, apart from this one's."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     children = []
     for rank in range(processes):
         if not (child := os.fork()):

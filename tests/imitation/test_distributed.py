@@ -1,11 +1,11 @@
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import torch
+from ports import free_port
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +16,7 @@ def runs(tiny, tokenizer, pairs, tmp_path_factory):
     pairs.save_to_disk(folder / "pairs")
     script = str(Path(__file__).with_name("two_processes.py"))
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
     for name, launcher in (("one", []), ("two", torchrun)):
         command = [sys.executable, *launcher, script, str(folder), name]

@@ -20,6 +20,8 @@ def folder(tiny, tokenizer, pairs, tmp_path_factory):
     tokenizer.save_pretrained(folder / "model")
     pairs.save_to_disk(folder / "pairs")
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    paths = [str(Path(__file__).parents[1] / "helpers"), os.environ.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     command = [sys.executable, str(Path(__file__).with_name("killed_runs.py")), str(folder)]
     run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
     assert run.returncode == 0, run.stderr[-3000:]
