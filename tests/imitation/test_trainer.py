@@ -267,7 +267,17 @@ def test_the_bundled_model_can_be_fine_tuned(pairs, tmp_path):
 @pytest.mark.parametrize("preset", ["paper", "warm"])
 def test_bf16_training_starts_from_the_loss_of_float32(make, pairs, preset):
     settings = {"max_steps": 1, "roll_in": "from_input", "use_cpu": not torch.cuda.is_available(), "dev": pairs}
-    full = make(preset, **settings).train().training_loss
-    half = make(preset, bf16=True, **settings)
-    assert full != half.train().training_loss == pytest.approx(full, rel=0.1)
-    assert 0 <= half.evaluate()["eval_copy_rate"] <= 100
+    full, half = make(preset, **settings), make(preset, bf16=True, **settings)
+    loss = full.train().training_loss
+    assert loss != half.train().training_loss == pytest.approx(loss, rel=0.1)
+    dev_loss = full.evaluate()["eval_loss"]
+    assert dev_loss != half.evaluate()["eval_loss"] == pytest.approx(dev_loss, rel=0.05)
+
+
+def test_a_dev_set_is_surveyed_once_and_another_afresh(make, caplog):
+    dev = Dataset.from_dict({"source": ["a b", "a"], "target": ["a", ""]})
+    trainer = make(dev=dev)
+    loss = trainer.evaluate()["eval_loss"]
+    assert trainer.evaluate()["eval_loss"] == loss
+    assert caplog.text.count("1 of the 2 pairs in the evaluation set") == 1
+    assert trainer.evaluate(dev.select([1, 0]))["eval_loss"] == loss
