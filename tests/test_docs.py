@@ -1,5 +1,9 @@
-"""The manual's Python examples run as quoted, and its links lead somewhere. saved/pushes.py runs the Hub page's."""
+"""The manual's Python examples give what they quote, and its links lead somewhere.
 
+The Hub page's example needs a Hub, so saved/pushes.py runs it.
+"""
+
+import ast
 import re
 import shlex
 from pathlib import Path
@@ -16,8 +20,35 @@ EXAMPLES = {
 }
 
 
+def run_and_check(code):
+    """An expression on its own is followed by its value in a comment, where `...` stands for any text.
+
+    The comment is on the same line or the next. Only a call that is made for its effect goes without one.
+    """
+    names, lines = {}, [*code.splitlines(), ""]
+    for statement in ast.parse(code).body:
+        if not isinstance(statement, ast.Expr):
+            exec(ast.unparse(statement), names)
+            continue
+        value = eval(ast.unparse(statement), names)
+        rest = lines[statement.end_lineno - 1].encode()[statement.end_col_offset :].decode()
+        comment = (rest or lines[statement.end_lineno]).strip()
+        if comment.startswith("# "):
+            quoted = ".*".join(map(re.escape, comment[2:].replace("'", '"').split("...")))
+            assert re.fullmatch(quoted, repr(value).replace("'", '"')), (comment, value)
+        else:
+            assert value is None or ast.unparse(statement) == "trainer.train()", (ast.unparse(statement), value)
+
+
+def test_a_misquoted_value_is_noticed():
+    run_and_check("1 / 3  # 0.33...\n['a']\n# ['a']")
+    for code in ("1 / 3  # 0.34...", "['a']\n# ['b']", "1 / 3"):
+        with pytest.raises(AssertionError):
+            run_and_check(code)
+
+
 @pytest.mark.parametrize("page", [page for page, blocks in EXAMPLES.items() if blocks and page != "hub"])
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_give_what_they_quote(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("pairs.csv").write_text("source,target\nThe old ferry left at noon.,The ferry left.\n")
     Path("notes.csv").write_text("before,after\nIt is very late.,It is late.\n")
@@ -27,7 +58,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         Path(f"corpora/msr/{split}.tgt").write_text(f"The {split} set is small.\n")
     monkeypatch.setattr("sys.argv", ["comma_pairs.py", "corpora/msr", "my-pairs"])
     comma_pairs.main()
-    exec("\n".join(EXAMPLES[page]), {})
+    run_and_check("\n".join(EXAMPLES[page]))
 
 
 def test_the_readme_quotes_what_the_model_says(capsys):
@@ -35,10 +66,6 @@ def test_the_readme_quotes_what_the_model_says(capsys):
     command, printed = re.search(r'\./run (edit .+?)\n.+?The first prints "(.+?)"', readme, re.DOTALL).groups()
     main(shlex.split(command))
     assert capsys.readouterr().out == printed + "\n"
-
-    code, quotes = re.subn(r'^(.+)  # (".+")$', r"said.append((\1, \2))", EXAMPLES["README"][0], flags=re.MULTILINE)
-    exec(code, {"said": (said := [])})
-    assert quotes == 2 and [actual for actual, _ in said] == [quoted for _, quoted in said]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
