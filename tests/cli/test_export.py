@@ -42,7 +42,7 @@ def test_a_mistake_gets_one_line(editcl, model, capsys, argv, message):
 
 def test_editing_loads_no_training_code(model):
     script = (
-        "import sys, editcl_hf.cli.documents; from editcl_hf.cli import main\n"
+        "import sys, editcl_hf.documents.editing; from editcl_hf.cli import main\n"
         "assert main(['edit', 'Ana left.', '--model', 'model', '--backend', 'auto']) == 0; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
