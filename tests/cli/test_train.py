@@ -81,3 +81,11 @@ def test_tune_saves_settings_that_meet_the_limits(editcl, files):
     assert scores["length_ratio"]["score"] == pytest.approx(report["scores"]["length_ratio"])
     assert scores["length_ratio"]["score"] <= 0.6
     assert Path("tuned/model.safetensors").stat().st_size < 45_000_000
+
+
+def test_int8_leaves_a_whole_model_with_its_results(editcl, files):
+    run = editcl("train", "recipe.yaml", "--dev_data", "dev.csv", "--int8", "true", "--output_dir", "run")
+    assert run.status == 0, run.err
+    assert json.loads(Path("run/config.json").read_text())["int8_on_disk"]
+    assert "| `dev.csv` | `loss` |" in Path("run/README.md").read_text()
+    assert editcl("edit", "Ana left.", "--model", "run").status == 0
