@@ -2,13 +2,40 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_CONTROL_TOKENS = 256
+SEARCHES = ("scored", "chain", "argmax")
+FLOORS = ("min_score", "goal_min_score")
+
+# The modes that marked sentences teach, with the settings that a model is given for them.
+SCORED_MODES: dict[str, dict[str, Any]] = {
+    "compress": {"search": "scored", "min_score": 0.9, "goal_min_score": 0.7, "trim_weight": 1.0, "cut_weight": 0.3},
+    "headline": {"search": "scored", "min_score": 0.75, "goal_min_score": 0.6, "trim_weight": 1.0, "cut_weight": 1.0},
+    "simplify": {
+        "search": "scored",
+        "min_score": 0.88,
+        "goal_min_score": 0.75,
+        "trim_weight": 0.7,
+        "cut_weight": 0.0,
+        "swap_weight": 1.5,
+        "split_weight": 1.5,
+    },
+}
+
+
+class ScorerShape(NamedTuple):
+    """What `EditCLConfig.scorer` holds."""
+
+    layers: list[int]  # The encoder's layers that it reads, counted from 1.
+    size: int = 192
+    dropout: float = 0.2
+    phrasebook_bytes: int = 0
+    own_encoder: bool = False  # Whether it keeps a copy from before the encoder was trained on pairs.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +48,7 @@ class Decoding:
     insertion_bias: float = 0.0
     guards: bool = True
     mend: bool = True
-    # The rest steer the chain search only.
+    # These steer the chain search only.
     min_confidence: float = 0.3
     move_confidence: float = 0.7
     settled_confidence: float = 0.3
@@ -32,10 +59,17 @@ class Decoding:
     ratio_weight: float = 10.0
     grade_weight: float = 1.0
     grade_drop: int = 3
+    # The floor holds under any search. The rest steer the scored search only.
+    min_score: float | None = None
+    goal_min_score: float | None = None
+    trim_weight: float = 1.0
+    cut_weight: float = 0.0
+    swap_weight: float = 0.0
+    split_weight: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.search not in ("chain", "argmax"):
-            raise ValueError(f"search must be 'chain' or 'argmax', not {self.search!r}")
+        if self.search not in SEARCHES:
+            raise ValueError(f"search must be 'scored', 'chain' or 'argmax', not {self.search!r}")
         if not isinstance(self.max_iterations, int) or self.max_iterations < 1:
             raise ValueError(f"max_iterations must be a whole number of 1 or more, not {self.max_iterations!r}")
         for field in dataclasses.fields(self):
@@ -43,6 +77,13 @@ class Decoding:
             if field.name != "search" and not (isinstance(value, int | float) or value is field.default):
                 kind = "true or false" if field.type is bool else "a number"
                 raise ValueError(f"{field.name} must be {kind}, not {value!r}")
+        for name in FLOORS:
+            if isinstance(floor := getattr(self, name), bool) or not 0 <= (floor or 0) <= 1:
+                raise ValueError(f"{name} is a probability, from 0 to 1, not {floor!r}")
+
+    def floor(self, with_goal: bool) -> float:
+        """The lowest score that an edit may have. `with_goal` says that a length or a grade was asked."""
+        return (self.goal_min_score if with_goal and self.goal_min_score is not None else self.min_score) or 0.0
 
 
 @strict
@@ -79,6 +120,8 @@ class EditCLConfig(PreTrainedConfig):
     training_data: list[str] | tuple[str, ...] = ()
     # Mode -> the `Decoding` settings that differ from the preset's.
     decoding: dict | None = None
+    # The fields of `ScorerShape`, once the model has learned from marked sentences.
+    scorer: dict | None = None
     int8_on_disk: bool = False
 
     pad_token_id: int | None = 0
@@ -149,6 +192,19 @@ class EditCLConfig(PreTrainedConfig):
         """The first is the default: `compress` if the model has it."""
         return sorted(self.controls.get("mode", ["compress"]), key=lambda mode: mode != "compress")
 
+    @property
+    def scorer_shape(self) -> ScorerShape:
+        return ScorerShape(**self.scorer or {})
+
+    @property
+    def scored_modes(self) -> list[str]:
+        return [mode for mode, saved in (self.decoding or {}).items() if saved.get("search") == "scored"]
+
+    def leave_scorer(self, mode: str) -> None:
+        """From now on the chain search edits this mode."""
+        if self.decoding and mode in self.scored_modes:
+            self.decoding = self.decoding | {mode: _for_the_heads(self.decoding[mode])}
+
     def add_control(self, name: str, values: list[Any] | range) -> None:
         """Declare a control, or more values of one. Tokens that the model already has keep their embeddings."""
         if "=" in name:
@@ -178,7 +234,20 @@ class EditCLConfig(PreTrainedConfig):
                 raise ValueError(f"unknown option {name!r}: the decoding settings are {', '.join(names)}")
         preset: dict[str, Any] = {"search": "argmax", "guards": False, "mend": False} if self.preset == "paper" else {}
         saved = (self.decoding or {}).get(mode or self.modes[0], {})
-        settings = Decoding(**preset | saved | {name: value for name, value in overrides.items() if value is not None})
+        given = {name: value for name, value in overrides.items() if value is not None}
+        if saved.get("search") == "scored" and given.get("search", "scored") != "scored":
+            saved = _for_the_heads(saved)
+        if "min_score" in given:  # It is the one dial, so it holds with a goal too.
+            given.setdefault("goal_min_score", given["min_score"])
+        settings = Decoding(**preset | saved | given)
+        if settings.search == "scored" and self.scorer is None:
+            raise ValueError("search='scored' needs a model that has learned from marked sentences")
         if settings.search == "chain" and self.preset == "paper":
             raise ValueError("search='chain' needs a model of the warm preset")
         return settings
+
+
+def _for_the_heads(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """A scored mode's settings, less the scorer's. Its floors would mean something else to the heads."""
+    scorers = {name for settings in SCORED_MODES.values() for name in settings}
+    return {name: value for name, value in saved.items() if name not in scorers}

@@ -1,6 +1,7 @@
 """The EditCL model: how one is made, and its loss. `network` has its parts, and `search` its decoding."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from .configuration_editcl import EditCLConfig
 from .network.heads import IGNORE
 from .network.model import Preset
 from .network.paper import PaperPreset
+from .network.scorer import Changes
 from .network.state import State
 from .network.vocabulary import Vocabulary
 from .network.warm import WarmPreset, encoder_of
@@ -21,26 +23,31 @@ from .saved.saving import EditCLPreTrainedModel
 from .search.generation import EditCLGenerationMixin
 
 HEADS = ("reposition", "placeholder", "token")
+SCORER_HEADS = ("span", "swap", "verdict")
 PRESETS: dict[str, Preset] = {"paper": PaperPreset(), "warm": WarmPreset()}
 
 
 @dataclass
 class EditCLOutput(ModelOutput):
-    """`loss` is the weighted sum of `head_losses`: reposition, placeholder and token, each a mean over its labels."""
+    """`loss` is the weighted sum of `head_losses`. For pairs those are `HEADS`, each a mean over its labels, and for
+    marked sentences `SCORER_HEADS`, each a mean over the sentences."""
 
     loss: Tensor | None = None
     head_losses: Tensor | None = None
 
 
-def count_labels(reposition_labels: Tensor, placeholder_labels: Tensor, token_labels: Tensor, **_: Any) -> Tensor:
-    """How many positions each head is trained on in a batch."""
-    others = reposition_labels.new_tensor([len(placeholder_labels), len(token_labels)])
-    return torch.cat([(reposition_labels != IGNORE).sum()[None], others])
+def count_labels(**batch: Any) -> Tensor:
+    """What each head's loss in a batch is a mean over."""
+    if "marks" in batch:
+        return batch["input_ids"].new_full((len(SCORER_HEADS),), len(batch["input_ids"]))
+    labels = batch["reposition_labels"]
+    others = labels.new_tensor([len(batch["placeholder_labels"]), len(batch["token_labels"])])
+    return torch.cat([(labels != IGNORE).sum()[None], others])
 
 
-def name_losses(losses: list[float]) -> dict[str, float]:
+def name_losses(losses: list[float], marked: bool = False) -> dict[str, float]:
     """The heads' losses as the logs give them."""
-    return {f"{head}_loss": loss for head, loss in zip(HEADS, losses, strict=True)}
+    return {f"{head}_loss": loss for head, loss in zip(SCORER_HEADS if marked else HEADS, losses, strict=True)}
 
 
 class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
@@ -78,7 +85,35 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
             model.control_scale.copy_(model.get_input_embeddings()(torch.arange(model.config.vocab_size)).std())
         return model
 
-    def forward(
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, *args: Any, **batch: Any) -> EditCLOutput:
+        """The loss of a batch: `imitation_loss` for pairs, `scorer_loss` for marked sentences. To edit, `generate`."""
+        loss = self.scorer_loss if "marks" in batch else self.imitation_loss
+        return loss(input_ids, attention_mask, *args, **batch)
+
+    def scorer_loss(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        word_ids: Tensor,
+        marks: Mapping[str, Tensor],
+        label_counts: Tensor | None = None,
+    ) -> EditCLOutput:
+        """For a batch from `MarksCollator`, which describes `marks`."""
+        states = marks["states"] if "states" in marks else self.word_states(input_ids, attention_mask, word_ids)
+        hidden = self.scorer.read(states.to(self.dtype), marks["lengths"])
+        spans = self.scorer.propose(hidden)
+        review = self.review(hidden, marks["lengths"], spans, Changes(*map(marks.__getitem__, Changes._fields)))
+
+        def yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
+            known = labels != IGNORE
+            return F.binary_cross_entropy_with_logits(logits[known], labels[known].float(), reduction="sum")
+
+        span = F.nll_loss(spans.flatten(0, 2), marks["span_labels"].flatten(), ignore_index=IGNORE, reduction="sum")
+        swap, verdict = yes_or_no(review.marked, marks["marked_labels"]), yes_or_no(review.safe, marks["safe_labels"])
+        losses = torch.stack([span, swap, verdict]) / (len(input_ids) if label_counts is None else label_counts)
+        return EditCLOutput(losses.sum(), losses.detach())
+
+    def imitation_loss(
         self,
         input_ids: Tensor,
         attention_mask: Tensor,
@@ -94,10 +129,13 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         token_labels: Tensor,
         label_counts: Tensor | None = None,
     ) -> EditCLOutput:
-        """The imitation loss of a batch from `EditCLCollator`, which describes the arguments. To edit, `generate`.
+        """For a batch from `EditCLCollator`, which describes the arguments.
 
         Each head's loss is divided by its entry of `label_counts`, by default its number of labels in this batch.
         """
+        if self.training and self.shortlist_grows and self.config.scorer is not None:  # In a user's own loop.
+            taught = [self.config.control_tokens[number].partition("=") for number in control_ids[control_ids >= 0]]
+            self.hand_to_heads({value for name, _, value in taught if name == "mode"})
         memory = self.encode(input_ids, attention_mask, word_ids, control_ids).select(state_sources)
         state = State.of(state_pieces, state_origins)
         decoded = self.decode(state, memory)
@@ -109,6 +147,8 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         token = self.preset.token_loss(self, decoded, state, memory, gaps, placeholder_labels, token_labels)
 
         if label_counts is None:
-            label_counts = count_labels(reposition_labels, placeholder_labels, token_labels)
+            label_counts = count_labels(
+                reposition_labels=reposition_labels, placeholder_labels=placeholder_labels, token_labels=token_labels
+            )
         losses = torch.stack([reposition, placeholder, token]) / label_counts.clamp(min=1)
         return EditCLOutput((losses * losses.new_tensor(self.config.loss_weights)).sum(), losses.detach())

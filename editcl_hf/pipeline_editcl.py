@@ -12,12 +12,11 @@ from .network.state import State
 from .network.vocabulary import Vocabulary, pad
 from .runtime.backends import load_backend
 from .runtime.batching import Segment, batches, segments_of
+from .runtime.collecting import Collector
 from .runtime.outcomes import read_outcomes
 from .runtime.threads import side_by_side
 from .search.guards import Guards, guard_rows
-from .search.loop import EditCLGenerateOutput
-from .search.requests import Request, read_request
-from .text.results import Outcome, assemble
+from .search.requests import read_request
 
 
 class TextEditingPipeline(Pipeline):
@@ -77,36 +76,40 @@ class TextEditingPipeline(Pipeline):
                 read_request("", options | {"protect": None}, config)
 
         wishes = {"num_return_sequences": count or 1, "return_steps": with_steps}
-        edited = self._edit(requests, batch_size, wishes, progress)
-        results = [assemble(r.text, parts, count, with_steps) for r, parts in zip(requests, edited, strict=True)]
+        collectors = [Collector(request, count, with_steps) for request in requests]
+        self._edit(collectors, batch_size, wishes, progress)
+        results = [collector.result() for collector in collectors]
         return results[0] if single else results
 
     def _edit(
-        self, requests: Sequence[Request], batch_size: int, wishes: dict[str, Any], progress: bool | None
-    ) -> list[list[list[Outcome]]]:
-        """For each request, each of its segments' candidates, in the text's order."""
+        self, collectors: Sequence[Collector], batch_size: int, wishes: dict[str, Any], progress: bool | None
+    ) -> None:
+        """Give each request's collector what the model says of its segments."""
+        requests = [collector.request for collector in collectors]
         config, on_cpu = self.model.config, self.device.type == "cpu"
         stream = (s for i, request in enumerate(requests) for s in segments_of(i, request, self.vocabulary, config))
         jobs = ((batch, self.preprocess(batch) | wishes) for batch in batches(stream, batch_size, on_cpu))
         threads = torch.get_num_threads() if on_cpu else 1
-        by_start: list[dict[int, list[Outcome]]] = [{} for _ in requests]
         total = sum(len(request.text) for request in requests)
         # With `progress` unset, the bar shows on a terminal once the work has taken two seconds.
         hidden = not progress if progress is not None else None if total > 5000 else True
         with tqdm(total=total, desc="Editing", unit="char", unit_scale=True, delay=2, disable=hidden) as bar:
             for (batch, _), output in side_by_side(lambda job: self.forward(job[1]), jobs, threads):
-                for segment, candidates in zip(batch, self.postprocess(output, batch), strict=True):
-                    by_start[segment.number][segment.start] = candidates
+                add = Collector.add_offers if _is_scored(batch) else Collector.add_outcomes
+                for segment, found in zip(batch, self.postprocess(output, batch), strict=True):
+                    add(collectors[segment.number], segment, found)
                 bar.update(sum(segment.end - segment.start for segment in batch))
             bar.update(total - bar.n)
-        return [[parts[start] for start in sorted(parts)] for parts in by_start]
 
     def preprocess(self, batch: Sequence[Segment]) -> dict[str, Any]:
-        """The arguments of `generate`."""
+        """The arguments of `generate`, or for the scored search of `find_offers`."""
         decoding, device = batch[0].request.decoding, self.model.device
+        inputs = self.vocabulary.encoder_inputs([segment.source for segment in batch])
+        if _is_scored(batch):
+            return {"tensors": inputs, "sentences": [segment.words for segment in batch]}
         controls = [segment.controls(self.model.config) for segment in batch]
         guards = [guard_rows(segment.words, segment.slots, segment.rules) for segment in batch]
-        return self.vocabulary.encoder_inputs([segment.source for segment in batch]) | {
+        return inputs | {
             "control_ids": pad([self.model.config.control_ids(values) for values in controls], -1),
             "draft": State.from_slots([segment.slots for segment in batch]).to(device),
             "rules": Guards.stack(guards, device),
@@ -125,9 +128,16 @@ class TextEditingPipeline(Pipeline):
     def get_inference_context(self) -> Any:
         return torch.inference_mode
 
-    def _forward(self, inputs: dict[str, Any]) -> EditCLGenerateOutput:
-        return (self.onnx or self.model).generate(**inputs, return_dict_in_generate=True)
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        network = self.onnx or self.model
+        if "sentences" in inputs:
+            return network.find_offers(self.vocabulary, inputs["sentences"], **inputs["tensors"])
+        return network.generate(**inputs, return_dict_in_generate=True)
 
-    def postprocess(self, output: EditCLGenerateOutput, batch: Sequence[Segment]) -> list[list[Outcome]]:
-        """Each segment's distinct candidates, best first."""
-        return read_outcomes(output, batch, self.vocabulary)
+    def postprocess(self, output: Any, batch: Sequence[Segment]) -> list[list[Any]]:
+        """Each segment's offers, or else its distinct candidates, best first."""
+        return output if _is_scored(batch) else read_outcomes(output, batch, self.vocabulary)
+
+
+def _is_scored(batch: Sequence[Segment]) -> bool:
+    return batch[0].request.decoding.search == "scored"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from datasets import Dataset
 
+from .marked import draw_pairs, read_marked
 from .newsela import read_newsela
 from .repairs import detokenize, restore_apostrophes
 from .schema import Row, complete_pairs, labelled, to_dataset
@@ -113,7 +114,7 @@ def read_mlqe_pe(folder: Path, split: str) -> Iterator[Row]:
 
 class Corpus(NamedTuple):
     read: Callable[[Path, str], Iterable[Row]]
-    mode: str
+    mode: str | None  # None where the rows say, or have none.
     terms: str
     splits: tuple[str, ...] = tuple(SPLIT_NAMES)
 
@@ -134,6 +135,8 @@ CORPORA = {
     "wikisplit": Corpus(read_wikisplit, "simplify", "WikiSplit (Botha et al. 2018): CC BY-SA 4.0", ("train",)),
     "mlqe_pe": Corpus(read_mlqe_pe, "post_edit", "MLQE-PE (Fomicheva et al. 2022): CC0"),
     "newsela": Corpus(read_newsela, "simplify", "Newsela (Xu et al. 2015): Newsela's own licence, research use"),
+    "marked": Corpus(read_marked, None, "Marked sentences: terms not recorded"),
+    "marked_pairs": Corpus(draw_pairs, None, "Marked sentences: terms not recorded"),
 }
 
 
@@ -153,4 +156,5 @@ def load_corpus(name: str, path: StrPath, split: str) -> Dataset:
     rows = complete_pairs(corpus.read(folder, split), f"{name} {split}")
     if not rows:
         raise MissingSplitError(f"{folder} has no {split} pairs of {name}")
-    return labelled(to_dataset([row | {"mode": corpus.mode} for row in rows]), f"{name} {split}", corpus.terms)
+    mode = {"mode": corpus.mode} if corpus.mode else {}
+    return labelled(to_dataset([row | mode for row in rows]), f"{name} {split}", corpus.terms)

@@ -13,6 +13,7 @@ from typing import Any
 from datasets import Dataset, concatenate_datasets
 
 from .corpora import CORPORA, load_corpus
+from .marked import is_marked
 from .pairs import load_pairs
 from .preparation import add_grades, normalize_punctuation
 from .schema import column, labelled, leak_key, take, with_column
@@ -34,6 +35,7 @@ class _Settings:
     controls: dict[str, str] = field(default_factory=dict)
     weight: float | None = None
     limit: int | None = None
+    terms: str | None = None
     normalize_punctuation: bool = False
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -81,6 +83,8 @@ def load_data(spec: Spec, split: str) -> Dataset:
         dataset = load_pairs(settings.path, **defaults | settings.options)
         name = os.path.basename(os.path.abspath(settings.path)) if os.path.exists(settings.path) else settings.path
         labelled(dataset, name, f"{name}: terms not recorded")
+    if settings.terms:
+        labelled(dataset, dataset.info.dataset_name, str(settings.terms).strip())
     if settings.limit and settings.limit < len(dataset):  # a sample, since some corpora are sorted
         dataset = take(dataset, sorted(random.Random(0).sample(range(len(dataset)), settings.limit)))
         dataset.info.dataset_name += f", a sample of {settings.limit}"
@@ -106,6 +110,8 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
     held_out = list(held_out)
     parsed = [_parse(spec) for spec in specs]
     for corpus, path in {(settings.corpus, settings.path) for settings in parsed if settings.corpus}:
+        if os.path.isfile(os.path.expanduser(path)):  # One file is read whole, whatever the split.
+            continue
         for split in ("dev", "test"):
             with suppress(MissingSplitError):
                 held_out.append(load_corpus(corpus, path, split))
@@ -123,5 +129,7 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
             parts.append(take(part, kept))
     if not parts:
         raise ValueError("no training pairs are left: every source is also in a dev or test set")
+    if len(set(map(is_marked, parts))) > 1:
+        raise ValueError("pairs and marked sentences cannot be mixed in one run: give each a stage of its own")
     terms = dict.fromkeys(part.info.license for part in parts)
     return labelled(add_grades(concatenate_datasets(parts)), None, "\n".join(terms))

@@ -2,6 +2,7 @@
 
 `source` and `target` are always there. `references` (every reference of the source, `target` first), `draft`,
 `mode`, `source_grade`, `target_grade`, `weight` and users' control columns are optional, and may hold None.
+Marked sentences are the exception: they have no `target`, and `marked.py` describes them.
 """
 
 import logging
@@ -24,6 +25,8 @@ FEATURES = {
     "source_grade": Value("int64"),
     "target_grade": Value("int64"),
     "weight": Value("float64"),
+    "marked": List(Value("string")),
+    "verdicts": List({"start": Value("int64"), "end": Value("int64"), "text": Value("string"), "safe": Value("bool")}),
 }
 
 
@@ -64,7 +67,7 @@ def references(row: Row) -> list[str]:
 def complete_pairs(rows: Iterable[Row], origin: object) -> list[Row]:
     """The rows that have both a source and a target. The others are counted in a warning."""
     rows = list(rows)
-    complete = [row for row in rows if row["source"] and row["target"]]
+    complete = [row for row in rows if row["source"] and row.get("target", True)]
     if skipped := len(rows) - len(complete):
         logger.warning("%s: skipped %d of %d pairs with an empty source or target", origin, skipped, len(rows))
     return complete

@@ -73,6 +73,9 @@ class EditCLTrainingArguments(TrainingArguments):
     )
     new_layers_lr_factor: float | None = option(None, "The learning rate outside the encoder, as a multiple.")
 
+    word_list: str | None = option(None, "For marked sentences: a file of phrases and their plainer replacements.")
+    state_cache: str | None = option(None, "For marked sentences: a folder that keeps the encoder's states.")
+
     def __post_init__(self) -> None:
         for name, known in (("roll_in", POLICIES), ("difficulty", DIFFICULTIES), ("oracle", [*ORACLES, None])):
             if getattr(self, name) not in known:

@@ -7,20 +7,21 @@ from typing import Any
 
 from transformers import Trainer
 
+from ..data.marked import is_marked
 from ..metrics import METRICS
 from ..saved.card import CARD, Score, is_ours, model_card
 from ..saved.remote_code import copy_code
 from ..saved.saving import EditCLPreTrainedModel
 from .arguments import PRESET_DEFAULTS
 
-SETTINGS = ("roll_in", "difficulty", "learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
+SETTINGS = ("learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
 NOT_RESULTS = ("runtime", "per_second", "preparation_time")
 
 
 def describe_data(dataset: Any) -> list[str]:
     """A line for each corpus, from the terms that the loaders put in `dataset.info.license`."""
     return [line for line in dataset.info.license.splitlines() if line] or [
-        f"{len(dataset):,} pairs: terms not recorded"
+        f"{len(dataset):,} {'sentences' if is_marked(dataset) else 'pairs'}: terms not recorded"
     ]
 
 
@@ -42,16 +43,20 @@ def final_scores(trainer: Any) -> Iterator[Score]:
 
 def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
     args, model = trainer.args, trainer.model
-    budget = args.max_tokens_per_batch
+    budget, rows = args.max_tokens_per_batch, "sentences" if trainer.on_marks else "pairs"
     settings = {
         "updates": trainer.state.global_step,
-        "batch": f"{budget} tokens" if budget else f"{args.per_device_train_batch_size} pairs",
+        "batch": f"{budget} tokens" if budget else f"{args.per_device_train_batch_size} {rows}",
         "hardware": f"{args.world_size} × {args.device.type}",
         "precision": "bf16" if args.bf16 else "fp16" if args.fp16 else "float32",
         "lr_scheduler_type": getattr(args.lr_scheduler_type, "value", args.lr_scheduler_type),
     }
     settings |= {key: getattr(args, key) for key in SETTINGS}
-    settings |= {key: args.setting(key, trainer.preset) for key in PRESET_DEFAULTS[trainer.preset]}
+    if trainer.on_marks:  # They have no roll-in and no curriculum, and leave the encoder alone.
+        settings["new_layers_lr_factor"] = args.setting("new_layers_lr_factor", trainer.preset)
+    else:
+        settings |= {"roll_in": args.roll_in, "difficulty": args.difficulty}
+        settings |= {key: args.setting(key, trainer.preset) for key in PRESET_DEFAULTS[trainer.preset]}
     if model.name_or_path and not os.path.exists(model.name_or_path):  # A folder means nothing on the Hub.
         metadata["base_model"] = metadata.get("base_model") or model.name_or_path
     return model_card(model.config, name, list(final_scores(trainer)), settings, **metadata)

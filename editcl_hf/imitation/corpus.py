@@ -45,7 +45,7 @@ def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequen
         return dataset.unique(column) if column in dataset.column_names else [None]
 
     default = config.modes[0]
-    config.add_control("mode", [mode or default for mode in values("mode")])
+    config.add_control("mode", modes_of(config, dataset))
     if values("target_grade") != [None]:
         for column in ("source_grade", "target_grade"):
             config.add_control(column, GRADES)
@@ -118,5 +118,14 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
     rows, difficulties, lengths, group_numbers, weights = map(np.array, zip(*entries, strict=True))
     counts = np.zeros(config.vocab_size, dtype=np.float32)
     counts[list(inserted)] = list(inserted.values())
-    common = [script for script, count in scripts.items() if count > 0.02 * scripts.total()]
-    return Survey(rows, difficulties, lengths, group_numbers, weights, counts, common)
+    return Survey(rows, difficulties, lengths, group_numbers, weights, counts, common_scripts(scripts))
+
+
+def common_scripts(letters: Counter[str]) -> list[str]:
+    return [script for script, count in letters.items() if count > 0.02 * letters.total()]
+
+
+def modes_of(config: EditCLConfig, dataset: Any) -> list[str]:
+    """Those that these pairs train."""
+    named = dataset.unique("mode") if "mode" in dataset.column_names else [None]
+    return [mode or config.modes[0] for mode in named]

@@ -21,6 +21,7 @@ from ..saved.checks import check_model
 from ..saved.storage import save_int8
 from .arguments import EditCLTrainingArguments
 from .checkpoints import refuse_used_folder
+from .corpus import check_columns
 from .recipe import DataArguments, ModelArguments, parse_json
 from .trainer import EditCLTrainer
 
@@ -94,5 +95,6 @@ def build_model(args: ModelArguments, pairs: Any) -> tuple[EditCLForTextEditing,
 def paper_tokenizer(args: ModelArguments, pairs: Any) -> Any:
     if args.tokenizer_name:
         return AutoTokenizer.from_pretrained(args.tokenizer_name)
+    check_columns(pairs, "training")
     table = pairs.select_columns(["source", "target"]).to_dict()
     return train_bpe([*table["source"], *table["target"]], args.bpe_merges)

@@ -1,7 +1,6 @@
 """`EditCLTrainer`: the Transformers Trainer, with the roll-in and the curriculum."""
 
 import functools
-import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -13,23 +12,23 @@ from torch.utils.data import DataLoader
 from transformers import AutoTokenizer, EarlyStoppingCallback, TrainerCallback
 from transformers.training_args import ParallelMode
 
+from ..data.marked import is_marked
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
-from ..network.model import EditCLNetwork
 from .arguments import EditCLTrainingArguments, preset_roll_in
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
 from .collator import EditCLCollator, RollInPolicy
-from .corpus import check_columns, declare_controls, survey, warn_of_another_length
+from .corpus import Survey
 from .curriculum import DIFFICULTIES, CurriculumSampler, Difficulty, Draw, SqrtCompetence
 from .evaluation import EvaluatingTrainer, unwrapped
-
-logger = logging.getLogger(__name__)
+from .marks_collator import MarksCollator
+from .preparing import prepare_marks, prepare_pairs
 
 
 class _Draws:
     """The training set as the data loader sees it: a batch is made from the sampler's draws, in a worker if any."""
 
-    def __init__(self, dataset: Any, rows: np.ndarray, collator: EditCLCollator) -> None:
+    def __init__(self, dataset: Any, rows: np.ndarray, collator: EditCLCollator | MarksCollator) -> None:
         self.dataset, self.rows, self.collator = dataset, rows, collator
 
     def __len__(self) -> int:
@@ -38,7 +37,7 @@ class _Draws:
     def __getitems__(self, draws: Sequence[Draw]) -> dict[str, Any]:
         columns = self.dataset[[int(self.rows[draw.row]) for draw in draws]]
         rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-        if getattr(self.collator.roll_in, "needs_learner", False):
+        if isinstance(self.collator, EditCLCollator) and getattr(self.collator.roll_in, "needs_learner", False):
             # The loader reads ahead, and the roll-in must see the model as it is at its own step.
             return {"rows": rows, "seed": draws[0].seed}
         return self.collator(rows, draws[0].seed)
@@ -67,7 +66,7 @@ class CompetentEarlyStopping(EarlyStoppingCallback):
 
 
 class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
-    """Trains on a `datasets.Dataset` of raw `source` and `target` texts.
+    """Trains on a `datasets.Dataset` of raw `source` and `target` texts, or of `marked` sentences.
 
     ```python
     trainer = EditCLTrainer(editcl_hf.DEFAULT_MODEL, EditCLTrainingArguments("my-editor"), train_dataset=pairs)
@@ -111,10 +110,15 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         collator = EditCLCollator(processing_class, config, roll_in or preset_roll_in(self.preset, args), model)
 
         self.sampler: CurriculumSampler | None = None
-        if train_dataset is not None:
-            self._prepare_corpus(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
-        if (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
-            collator.preset.freeze(model, frozen)
+        self.on_marks = is_marked(train_dataset)
+        if self.on_marks:
+            self._plan(model, args, train_dataset, *prepare_marks(model, args, train_dataset, collator.vocabulary))
+        else:
+            if train_dataset is not None:
+                found = prepare_pairs(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
+                self._plan(model, args, train_dataset, found, collator)
+            if (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
+                collator.preset.freeze(model, frozen)
         super().__init__(
             model,
             args,
@@ -134,30 +138,17 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if args.early_stopping_patience is not None:
             self.add_callback(CompetentEarlyStopping(args.early_stopping_patience))
 
-    def _prepare_corpus(
+    def _plan(
         self,
-        model: EditCLNetwork,
+        model: EditCLForTextEditing,
         args: EditCLTrainingArguments,
         dataset: Any,
-        collator: EditCLCollator,
-        difficulty: Difficulty,
+        found: Survey,
+        collator: EditCLCollator | MarksCollator,
     ) -> None:
-        check_columns(dataset, "training", args.control_columns or ())
-        known = list(model.config.control_tokens)
-        declare_controls(model.config, dataset, args.control_columns or ())
-        found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
-        warn_of_another_length(model.config, dataset)
+        """Note the data in the model, and set up the drawing of batches."""
         model.config.training_data = list(dict.fromkeys([*model.config.training_data, *describe_data(dataset)]))
         model.config.scripts = sorted({*model.config.scripts, *found.scripts})
-        unwrapped(model).shortlist_grows = False
-        adapted = bool(getattr(model, "peft_config", None))
-        if adapted and known != list(model.config.control_tokens):
-            logger.warning(
-                "An adapter cannot hold new modes or controls: save `model.merge_and_unload()` to keep them."
-            )
-        # An adapter cannot hold a longer shortlist either, and would act otherwise once it was reloaded.
-        if not adapted:
-            collator.preset.count_insertions(model, found.insertion_counts)
         groups = found.groups if args.setting("group_references", self.preset) else np.arange(len(found.rows))
         budget = args.max_tokens_per_batch or args.per_device_train_batch_size
         seed = args.seed if args.data_seed is None else args.data_seed
@@ -232,7 +223,7 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         if "loss" in logs and self._head_losses_since:
             steps = self._head_losses_since / self.args.gradient_accumulation_steps
             means = (self.accelerator.reduce(self._head_losses, "sum") / steps).tolist()
-            logs.update(name_losses(means))
+            logs.update(name_losses(means, self.on_marks))
             self._head_losses.zero_()
             self._head_losses_since = 0
         if self.sampler is not None and self.is_in_train:

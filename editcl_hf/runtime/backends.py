@@ -51,6 +51,11 @@ class OnnxModel:
         with torch_threads(1):  # PyTorch's idle threads spin, on the cores that ONNX Runtime needs.
             return twin.generate(**inputs)
 
+    def find_offers(self, *args: Any, **inputs: Any) -> Any:
+        twin = self._twin(torch.get_num_threads())
+        with torch_threads(1):
+            return twin.find_offers(*args, **inputs)
+
 
 class _Sessions:
     def __init__(self, folder: Path, threads: int) -> None:

@@ -61,7 +61,8 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
                 f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
             )
     ends = [end for _, end in request.protect]
-    for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts):
+    pairs = request.decoding.search != "scored"  # Marks are made on single sentences.
+    for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts, pairs):
         first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
         protect, slots = request.protect[first : last + 1] + cuts, vocabulary.slots(words)
         rules = find_rules(words, protect, request.decoding.guards)

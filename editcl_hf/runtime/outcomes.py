@@ -34,7 +34,9 @@ def read_outcomes(
             edits_of = functools.partial(_edits, vocabulary, segment, deletions[row])
             edits = edits_of(final[row]) if iterations[row] else []
             steps = [(edits_of(repositioned), edits_of(filled)) for repositioned, filled in history[row]]
-            distinct.setdefault(_edited_text(segment, edits), Outcome(edits, iterations[row], scores[row], steps))
+            rounds = iterations[row] if edits or not segment.request.taste.min_score else 0
+            outcome = Outcome(edits, rounds, scores[row], steps)
+            distinct.setdefault(_edited_text(segment, edits), outcome)
         results.append(sorted(distinct.values(), key=lambda outcome: -outcome.score))
     return results
 
@@ -50,7 +52,14 @@ def _edits(vocabulary: SlotVocabulary, segment: Segment, deletions: Sequence[flo
     if segment.request.decoding.mend:
         edited = mend(edited, words, rules.kinds, rules.protected)
     by_word = {slot.word: score for slot, score in zip(segment.slots, deletions[1:], strict=False)}
-    return find_edits(segment.request.text, words, edited, list(by_word.values()), rules.protected)
+    edits = find_edits(segment.request.text, words, edited, list(by_word.values()), rules.protected)
+    return _sure_enough(edits, segment.request.taste.min_score)
+
+
+def _sure_enough(edits: Sequence[Edit], floor: float) -> list[Edit]:
+    """A move's two halves stay or go together."""
+    unsure = {edit["move"] for edit in edits if "move" in edit and edit["score"] < floor}
+    return [edit for edit in edits if edit["score"] >= floor and edit.get("move") not in unsure]
 
 
 def _edited_text(segment: Segment, edits: Sequence[Edit]) -> str:

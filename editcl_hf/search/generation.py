@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from ..configuration_editcl import Decoding
-from ..network.model import EditCLNetwork
+from ..network.scoring import EditCLScoringNetwork
 from ..network.state import State
 from .goals import Goals
 from .guards import Guards
 from .loop import iterate
+from .scored_search import find_offers
 
 # What `Seq2SeqTrainer` and tokenizers pass along, and that has no meaning here.
 _IGNORED = ("labels", "max_length", "synced_gpus", "token_type_ids")
@@ -24,7 +25,9 @@ MOST_GROWTH, LEAST_ROOM = 2, 10
 Wish = float | Sequence[float | None] | None
 
 
-class EditCLGenerationMixin(EditCLNetwork):
+class EditCLGenerationMixin(EditCLScoringNetwork):
+    find_offers = torch.no_grad()(find_offers)
+
     @torch.no_grad()
     def generate(
         self,

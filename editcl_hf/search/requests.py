@@ -8,7 +8,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..configuration_editcl import Decoding, EditCLConfig
+from ..text.offers import Taste
 from ..text.readability import GRADES
+from ..text.selection import Goal
 
 MAX_CHARACTERS = 10_000_000
 OPTIONS = ("mode", "ratio", "grade", "protect", "controls", *(f.name for f in fields(Decoding)))
@@ -28,6 +30,20 @@ class Request:
     def text(self) -> str:
         """The text that is edited."""
         return self.source if self.draft is None else self.draft
+
+    @property
+    def goal(self) -> Goal:
+        # The small term keeps 0.29 of 100 characters from being 28.
+        return Goal(None if self.ratio is None else int(self.ratio * len(self.text) + 1e-9), self.grade)
+
+    @property
+    def taste(self) -> Taste:
+        """As under the other searches, the biases make deleting and inserting likelier."""
+        own = self.decoding
+        deleting, inserting = (math.exp(min(bias, 20)) for bias in (own.deletion_bias, own.insertion_bias))
+        deletions = own.trim_weight * deleting, own.cut_weight * deleting
+        insertions = own.swap_weight * inserting, own.split_weight * inserting
+        return Taste(own.floor(self.goal != Goal()), *deletions, *insertions)
 
 
 def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, where: str = "the input") -> Request:
@@ -68,6 +84,10 @@ def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, wh
             graded = f"use mode {' or '.join(config.graded_modes)}" if config.graded_modes else "none of its modes was"
             raise ValueError(f"this model's mode {mode!r} was not trained with grades: {graded}")
     overrides = {name: value for name, value in settings.items() if name not in OPTIONS[:5]}
+    if draft is not None and config.decoding_for(mode, **overrides).search == "scored":
+        if overrides.get("search"):
+            raise ValueError(f"{where} has a draft, which search='scored' cannot read beside its source")
+        overrides["search"] = "chain"
     grade = None if grade is None else int(grade)
     return Request(source, draft, _merge(protect), ratio, grade, controls, config.decoding_for(mode, **overrides))
 

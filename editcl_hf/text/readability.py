@@ -19,11 +19,17 @@ def ari(text: str) -> float:
     >>> round(ari("The storm began on Monday. It closed the harbour."), 2)
     1.23
     """
+    letters, words = count_letters_and_words(text)
+    return ari_of_counts(letters, words, count_sentences(text)) if words else 0.0
+
+
+def count_letters_and_words(text: str) -> tuple[int, int]:
     words = [word for word in text.translate(UNCOUNTED).split() if word.isalnum() or ALPHANUMERIC.search(word)]
-    if not words:
-        return 0.0
-    sentences = 1 + sum(1 for _ in rule_ends(text))
-    return ari_of_counts(sum(map(len, words)), len(words), sentences)
+    return sum(map(len, words)), len(words)
+
+
+def count_sentences(text: str) -> int:
+    return 1 + sum(1 for _ in rule_ends(text))
 
 
 def ari_of_counts(characters: Any, words: Any, sentences: Any) -> Any:

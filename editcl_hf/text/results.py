@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .edits import Edit, apply_edits
+from .selection import Goal, size_of
 
 Item = dict[str, Any]
 """One of the pipeline's inputs: a `text`, and any settings that hold for it alone."""
 Result = dict[str, Any]
-"""One of the pipeline's outputs: `edited_text`, `iterations` and `edits`."""
+"""One of the pipeline's outputs: `edited_text`, `iterations`, `edits` and `fits`."""
 
 
 class Outcome(NamedTuple):
@@ -22,12 +23,16 @@ class Outcome(NamedTuple):
     steps: list[tuple[list[Edit], list[Edit]]]
 
 
-def assemble(text: str, parts: Sequence[list[Outcome]], count: int | None = None, with_steps: bool = False) -> Result:
+def assemble(
+    text: str, parts: Sequence[list[Outcome]], goal: Goal, count: int | None = None, with_steps: bool = False
+) -> Result:
     """`parts` has each segment's candidates, best first, in the text's order. `count` asks for candidates too."""
     best = [candidates[0] for candidates in parts]
-    result = _join(text, best)
+    result = _join(text, best, goal)
     if count is not None:
-        result["candidates"] = [_join(text, chosen) | {"score": score} for chosen, score in _combinations(parts, count)]
+        result["candidates"] = [
+            _join(text, chosen, goal) | {"score": score} for chosen, score in _combinations(parts, count)
+        ]
     if with_steps:
         result["steps"] = [
             {"repositioned": _after(text, best, number, 0), "filled": _after(text, best, number, 1)}
@@ -36,7 +41,7 @@ def assemble(text: str, parts: Sequence[list[Outcome]], count: int | None = None
     return result
 
 
-def _join(text: str, outcomes: Sequence[Outcome]) -> Result:
+def _join(text: str, outcomes: Sequence[Outcome], goal: Goal) -> Result:
     """Moves are numbered from 1 through the whole text."""
     edits: list[Edit] = []
     moves = 0
@@ -44,7 +49,9 @@ def _join(text: str, outcomes: Sequence[Outcome]) -> Result:
         edits += [edit | {"move": moves + edit["move"] + 1} if "move" in edit else edit for edit in outcome.edits]
         moves += len({edit["move"] for edit in outcome.edits if "move" in edit})
     iterations = max((outcome.iterations for outcome in outcomes), default=0)
-    return {"edited_text": apply_edits(text, edits), "iterations": iterations, "edits": edits}
+    edited = apply_edits(text, edits)
+    fits = goal == Goal() or goal.met(size_of(edited))
+    return {"edited_text": edited, "iterations": iterations, "edits": edits, "fits": fits}
 
 
 def _combinations(parts: Sequence[list[Outcome]], count: int) -> Iterator[tuple[list[Outcome], float]]:

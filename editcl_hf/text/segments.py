@@ -16,14 +16,15 @@ _INNER_STOP = re.compile(r"[.!?…][^\w\s]*\s+\S")
 
 
 def segments(
-    text: str, vocabulary: SlotVocabulary, max_tokens: int, scripts: Sequence[str]
+    text: str, vocabulary: SlotVocabulary, max_tokens: int, scripts: Sequence[str], pairs: bool = True
 ) -> Iterator[tuple[list[Word], list[tuple[int, int]]]]:
     """Lines, sentences of long lines, and parts of long sentences: those that have words in a known script.
 
+    Without `pairs`, a short line of two sentences is split too.
     A part comes with a span to protect at each cut, or the model would take the cut for a sentence's end.
     """
     for line in _LINE.finditer(text):
-        for start, end in _sentences(line[0]):
+        for start, end in _sentences(line[0], pairs):
             sentence = split_words(text, line.start() + start, line.start() + end)
             for words in _parts(sentence, vocabulary, max_tokens):
                 first, last = words[0].start, words[-1].end
@@ -32,7 +33,9 @@ def segments(
                     yield words, [(at - 1, at + 1) for at in cuts]
 
 
-def _sentences(line: str) -> list[tuple[int, int]]:
+def _sentences(line: str, pairs: bool) -> list[tuple[int, int]]:
+    if not pairs:
+        return split_sentences(line)
     short = len(line) <= SHORT_LINE
     if short and len(_INNER_STOP.findall(line)) < 2:
         return [(0, len(line))]

@@ -1,0 +1,106 @@
+"""The part of the network that holds the scorer: the states that it reads, and the swaps that it knows."""
+
+import zlib
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import AutoModel
+
+from ..configuration_editcl import FORMAT_VERSION, EditCLConfig, ScorerShape
+from ..text.phrasebook import Phrasebook
+from .model import EditCLNetwork, Preset
+from .scorer import Changes, EditCLScorer, Review
+from .sparsity import use_sparse_feed_forward
+from .warm import encoder_of
+
+
+class EditCLScoringNetwork(EditCLNetwork):
+    scorer: EditCLScorer
+    packed_phrasebook: Tensor  # As bytes among the weights, so that it goes wherever they go.
+
+    def __init__(self, config: EditCLConfig, preset: Preset) -> None:
+        super().__init__(config, preset)
+        self._phrasebook = 0, Phrasebook()
+        if config.scorer is not None:
+            self._build_scorer()
+
+    def _build_scorer(self) -> None:
+        shape, width = self.config.scorer_shape, self.get_input_embeddings().embedding_dim
+        state_size = len(shape.layers) * self.encoder.config.hidden_size
+        self.scorer = EditCLScorer(state_size, width, shape.size, shape.dropout)
+        self.register_buffer("packed_phrasebook", torch.zeros(shape.phrasebook_bytes, dtype=torch.uint8))
+        if shape.own_encoder:
+            self.scorer_encoder = self._blank_encoder()
+
+    def _blank_encoder(self) -> nn.Module:
+        """It is given embeddings, so it needs no table of its own."""
+        encoder = encoder_of(AutoModel.from_config(self.config.backbone_config()))
+        encoder.set_input_embeddings(nn.Embedding(1, 1))
+        use_sparse_feed_forward(encoder)
+        return encoder.requires_grad_(False)
+
+    def add_scorer(self) -> None:
+        """Give a warm model a new scorer, which reads the middle and the top of its encoder."""
+        if self.config.preset != "warm" or not self.config.whole_words:
+            raise ValueError("marked sentences train a scorer, which needs a warm model that edits whole words")
+        depth = self.encoder.config.num_hidden_layers
+        self.config.scorer = ScorerShape(sorted({(depth + 1) // 2, depth}))._asdict()
+        self.config.format_version = FORMAT_VERSION
+        self._build_scorer()
+        self.scorer.to(self.device, self.dtype).train(self.training)
+        self.packed_phrasebook = self.packed_phrasebook.to(self.device)
+
+    def hand_to_heads(self, modes: Iterable[str]) -> None:
+        """Before training on pairs: these modes will be edited by the three heads, which are what pairs teach.
+
+        That training moves the encoder. So if other modes still use the scorer, it keeps a copy as it is now.
+        """
+        if self.config.scorer is None:
+            return
+        for mode in modes:
+            self.config.leave_scorer(mode)
+        self.scorer.requires_grad_(False)
+        if self.config.scored_modes and not self.config.scorer_shape.own_encoder:
+            with torch.random.fork_rng(devices=[]):  # Or a resumed run would not draw what the first one drew.
+                copy = self._blank_encoder().to(self.device, self.dtype).train(self.training)
+            # An adapter's layers keep their base's weights one level down.
+            weights = {name.replace(".base_layer", ""): tensor for name, tensor in self.encoder.state_dict().items()}
+            copy.load_state_dict({n: weights[n] if own.numel() > 1 else own for n, own in copy.state_dict().items()})
+            self.scorer_encoder = copy
+            self.config.scorer = self.config.scorer_shape._replace(own_encoder=True)._asdict()
+
+    @property
+    def phrasebook(self) -> Phrasebook:
+        packed = self.packed_phrasebook.cpu().numpy().tobytes()
+        if self._phrasebook[0] != (checksum := zlib.crc32(packed)):
+            self._phrasebook = checksum, Phrasebook.from_bytes(packed)
+        return self._phrasebook[1]
+
+    def store_phrasebook(self, phrasebook: Phrasebook) -> None:
+        packed = phrasebook.to_bytes()
+        self.packed_phrasebook = torch.frombuffer(bytearray(packed), dtype=torch.uint8).to(self.device, copy=True)
+        self.config.scorer = self.config.scorer_shape._replace(phrasebook_bytes=len(packed))._asdict()
+
+    @property
+    def reader(self) -> nn.Module:
+        """The encoder that the scorer reads."""
+        return self.scorer_encoder if self.config.scorer_shape.own_encoder else self.encoder
+
+    def run_layers(self, embedded: Tensor, mask: Tensor) -> Tensor:
+        """Each token's states in the scorer's layers, side by side. Another back end replaces this too."""
+        layers = self.reader(
+            inputs_embeds=embedded, attention_mask=mask.long(), output_hidden_states=True
+        ).hidden_states
+        size = self.encoder.config.hidden_size
+        return torch.cat([F.layer_norm(layers[number], (size,)) for number in self.config.scorer_shape.layers], 2)
+
+    @torch.no_grad()
+    def word_states(self, input_ids: Tensor, attention_mask: Tensor, word_ids: Tensor) -> Tensor:
+        """Each word's mean over its tokens, `[batch, words, states]`. Training on marks leaves the encoder alone."""
+        tokens = self.run_layers(self.get_input_embeddings()(input_ids), attention_mask.bool())
+        return self.preset.origin_states(tokens, word_ids)[:, 1:]
+
+    def review(self, hidden: Tensor, lengths: Tensor, spans: Tensor, changes: Changes) -> Review:
+        return self.scorer.review(hidden, lengths, spans, changes, self.embed(changes.tokens.clamp(min=0)).detach())
