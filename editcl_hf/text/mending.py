@@ -1,18 +1,20 @@
 """Mending the text at the edges of its edits: the spaces, the capitals, and "a" or "an"."""
 
+import itertools
 import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from .kinds import Kind
-from .words import DASHES, FUNCTION_WORDS, Word
+from .words import DASHES, FUNCTION_WORDS, OPENERS, Word
 
 _LOWER_CASE_WORD = re.compile(r"[a-zà-ÿ][a-zà-ÿ'’-]*")
 _VOWEL_SOUND = re.compile(
     r"(?i:(?!eu|ewe|onc?e\b|uni(?![mn])|unanim|u[bcfkrstv][aeiou]|ukr|u\.)[aeiou]|hour|hono|honest|heir)"
-    r"|8|1[18](?:\d{2})?(?!\d)|[FHLMNRSX](?:[A-Z]{0,2}\b|[B-DF-HJ-NP-TV-Z]{2})"
+    r"|8|1[18](?:\d{2})?(?!\d)|x-|[FHLMNRSX](?:[A-Z]{0,2}\b|[B-DF-HJ-NP-TV-Z]{2})"
 )
 _SPELLED_CONSONANT = re.compile(r"U[A-Z]{0,3}\b")
+_SILENT = "*_~`$€£¥₹"  # Emphasis has no sound, and a currency sign is spoken after its number.
 
 
 class EditedWord(NamedTuple):
@@ -56,6 +58,26 @@ def _sentence_starts(texts: Sequence[str], kinds: Sequence[Kind]) -> list[bool]:
     return starts
 
 
+def _article(edited: Sequence[EditedWord], at: int) -> str:
+    """The "a" or "an" that suits the next spoken word, if an edit came between them. A placeholder has no sound."""
+    article, touched = edited[at].text, False
+    for before, item in itertools.pairwise(edited[at:]):
+        touched |= not _adjacent(before, item)
+        if item.text == "{" or item.kind not in (Kind.OPEN, Kind.WORD):
+            break
+        if item.kind == Kind.WORD and (spoken := item.text.lstrip(_SILENT + OPENERS)):
+            if not touched or spoken[0] in "%<":
+                break
+            return article[0] + "n" * bool(_VOWEL_SOUND.match(spoken) and not _SPELLED_CONSONANT.match(spoken))
+    return article
+
+
+def _capitalised(text: str) -> str:
+    """Only a plain word is changed, in emphasis or not: "iPhone" and "max_size" are not."""
+    word = text.strip("*") if text.startswith("*") else text
+    return text.replace(word, word[0].upper() + word[1:]) if _LOWER_CASE_WORD.fullmatch(word) else text
+
+
 def mend(
     edited: Sequence[EditedWord], words: Sequence[Word], kinds: Sequence[Kind], protected: Set[int]
 ) -> list[EditedWord]:
@@ -71,15 +93,12 @@ def mend(
         if word in protected:
             mended.append(item)
             continue
-        if text.lower() in ("a", "an") and (text != "A" or is_first[i]) and i + 1 < len(edited):
-            following = edited[i + 1]
-            if following.kind == Kind.WORD and not _adjacent(item, following):
-                vowel = _VOWEL_SOUND.match(following.text) and not _SPELLED_CONSONANT.match(following.text)
-                text = text[0] + "n" * bool(vowel)
+        if text.lower() in ("a", "an") and (text != "A" or is_first[i]):
+            text = _article(edited, i)
         started = word is not None and was_first[word]
-        if is_first[i] and not started and (uses_capitals or i) and _LOWER_CASE_WORD.fullmatch(text):
+        if is_first[i] and not started and (uses_capitals or i) and not (i and edited[i - 1].text == "{"):
             if edit_before or (i > 1 and not _adjacent(edited[i - 2], edited[i - 1])) or (i == 1 and edited[0].word):
-                text = text[0].upper() + text[1:]
+                text = _capitalised(text)
         elif not is_first[i] and edit_before and (started or word is None) and text.istitle():
             after_abbreviation = i and edited[i - 1].text.endswith(".")
             if not after_abbreviation and (text.lower() in FUNCTION_WORDS or (started and text.lower() in texts)):
