@@ -1,44 +1,59 @@
 """What an edit may not do to a text, word by word.
 
-Every rule has one form: a word can be deleted only together with its whole scope. A bracket's scope reaches to its
+Most rules have one form: a word can be deleted only together with its whole scope. A bracket's scope reaches to its
 partner, and a negation's is its clause. Gap i comes before word i.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .kinds import Kind, word_kinds
-from .words import Word, is_negation
-
-_SUBORDINATORS = frozenset(
-    "although because if since though unless until when where whereas which while who whom whose".split()  # noqa: SIM905
+from .passage import Passage, Span
+from .ties import (
+    Tie,
+    amounts,
+    attributions,
+    bounds,
+    brackets,
+    conditioned,
+    conditions,
+    governors,
+    hedges,
+    idioms,
+    negations,
 )
-_AUXILIARIES = frozenset(["do", "does", "did", "can", "could", "will", "would", "should", "may", "might", "must"])
-_CONTRASTS = frozenset(["but", "because", "although", "though", "whereas"])
-_PARTNERS = {"(": ")", "[": "]", "{": "}", "“": "”", "‘": "’", "«": "»", '"': '"', "'": "'"}
-_SCALE = re.compile(r"(?i)hundred|thousand|million|billion|trillion|percent|%|\d+/\d+|\d{3}")
+from .wholes import citations, code, maths, names, numbers, placeholders, quotations, references
+from .words import Word
 
 
 class Rules(NamedTuple):
     """Worked out once for a segment. The searches' tensors, the mending and the edits all read these."""
 
     kinds: list[Kind]
-    scopes: list[tuple[int, int]]  # For each word, the first and the last word that must go if it goes.
+    scopes: list[Span]  # For each word, the first and the last word that must go if it goes.
     protected: set[int]  # The words that the user asked to leave exactly as they are.
-    kept: set[int]  # The words that are never deleted: those, and the mark that ends the text.
+    kept: set[int]  # The words that are never deleted: those, and the marks that end a sentence or a lead-in.
     sealed: set[int]  # The gaps that take no insertion.
     guards: bool  # Whether the built-in rules hold. If so, a word of several slots also stays whole.
+    verbatim: set[int]  # The words that may be dropped, but not reworded.
+    unsplit: set[int]  # The gaps where no sentence may end.
+    governors: dict[int, int]  # The words that cannot stay if all after them goes, as far as this word.
+    sentences: list[Span]  # Each keeps a word.
+
+
+Rule = Callable[[Rules, Passage], None]
 
 
 def find_rules(words: Sequence[Word], protect: Sequence[tuple[int, int]] = (), guards: bool = True) -> Rules:
     """`protect` holds spans of characters, and `guards` adds the built-in rules to them."""
-    kinds = word_kinds(words)
+    passage = Passage(words) if guards and words else None
+    kinds = passage.kinds if passage else word_kinds(words)
     protected, sealed = protected_words(words, protect)
-    rules = Rules(kinds, [(i, i) for i in range(len(words))], protected, set(protected), sealed, guards)
-    if guards and words:
-        for add_rule in (_tie_pairs, _tie_negations, _tie_numbers, _keep_last_stop):
-            add_rule(rules, words)
+    scopes = [(i, i) for i in range(len(words))]
+    rules = Rules(kinds, scopes, protected, set(protected), sealed, guards, set(), set(), {}, [])
+    if passage:
+        for add_rule in RULES.values():
+            add_rule(rules, passage)
     return rules
 
 
@@ -52,64 +67,84 @@ def protected_words(words: Sequence[Word], spans: Sequence[tuple[int, int]]) -> 
     return touched | {i for gap in sealed for i in (gap - 1, gap) if 0 <= i < len(words)}, sealed
 
 
-def _tie(rules: Rules, word: int, first: int, last: int) -> None:
-    """Widen a word's scope."""
-    rules.scopes[word] = min(first, rules.scopes[word][0]), max(last, rules.scopes[word][1])
+def _tie(rules: Rules, words: Span, scope: Span) -> None:
+    """Widen these words' scopes."""
+    for i in range(words[0], words[1] + 1):
+        rules.scopes[i] = min(scope[0], rules.scopes[i][0]), max(scope[1], rules.scopes[i][1])
 
 
-def _tie_pairs(rules: Rules, words: Sequence[Word]) -> None:
-    for opener, closer in _pairs(words, rules.kinds):
-        _tie(rules, opener, opener, closer)
-        _tie(rules, closer, opener, closer)
+def _whole(find: Callable[[Passage], Iterable[Span]]) -> Rule:
+    """The rule that what `find` finds is kept whole or dropped whole."""
+
+    def add_rule(rules: Rules, passage: Passage) -> None:
+        for first, last in find(passage):
+            _tie(rules, (first, last), (first, last))
+            rules.verbatim.update(range(first, last + 1))
+            rules.sealed.update(range(first + 1, last + 1))
+
+    return add_rule
 
 
-def _tie_negations(rules: Rules, words: Sequence[Word]) -> None:
-    for i, word in enumerate(words):
-        if is_negation(word.text):
-            clause = _clause(words, rules.kinds, i)
-            _tie(rules, i, *clause)
-            if i and word.text == "not" and words[i - 1].text.lower() in _AUXILIARIES:
-                _tie(rules, i - 1, *clause)
+def _tied(find: Callable[[Passage], Iterable[Tie]]) -> Rule:
+    """The rule that what `find` finds goes only with what it governs."""
+
+    def add_rule(rules: Rules, passage: Passage) -> None:
+        for tie in find(passage):
+            _tie(rules, *tie)
+
+    return add_rule
 
 
-def _tie_numbers(rules: Rules, words: Sequence[Word]) -> None:
-    """A number such as "2 million" or "1 1/2" goes whole, and takes nothing between its parts."""
-    for i in range(1, len(words)):
-        if _SCALE.fullmatch(words[i].text) and words[i - 1].text[-1].isdigit():
-            _tie(rules, i, rules.scopes[i - 1][0], i)
-            for part in range(rules.scopes[i][0], i):
-                _tie(rules, part, rules.scopes[i][0], i)
-            rules.sealed.add(i)
+def _keep_complements(rules: Rules, passage: Passage) -> None:
+    rules.governors.update(governors(passage))
 
 
-def _keep_last_stop(rules: Rules, words: Sequence[Word]) -> None:
-    last = max((i for i, kind in enumerate(rules.kinds) if kind != Kind.CLOSE), default=0)
-    if words[last].text[-1] in ".!?":
+def _keep_sentences(rules: Rules, passage: Passage) -> None:
+    """Each sentence keeps a word and the mark that ends it."""
+    for first, last in passage.sentences:
+        rules.sentences.append((first, last))
+        while last > first and rules.kinds[last] == Kind.CLOSE:
+            last -= 1
+        if passage.texts[last][-1] in ".!?":
+            rules.kept.add(last)
+
+
+def _keep_lead_in(rules: Rules, passage: Passage) -> None:
+    """A text that ends in a colon still does, and keeps the word that points to its list."""
+    last = len(passage) - 1
+    if passage.texts[last].rstrip("*_").endswith(":"):
         rules.kept.add(last)
+        rules.sealed.add(last + 1)
+        for i, word in enumerate(passage.lower):
+            if word in ("following", "follows") or (i == last - 1 and word in ("when", "where", "if")):
+                _tie(rules, (i, i), (i, last))
 
 
-def _pairs(words: Sequence[Word], kinds: Sequence[Kind]) -> list[tuple[int, int]]:
-    pairs: list[tuple[int, int]] = []
-    waiting: list[int] = []
-    for i, word in enumerate(words):
-        if waiting and kinds[i] != Kind.OPEN and word.text[-1] == _PARTNERS.get(words[waiting[-1]].text):
-            pairs.append((waiting.pop(), i))
-        elif kinds[i] == Kind.OPEN:
-            waiting.append(i)
-    return pairs
+def _limit_splits(rules: Rules, passage: Passage) -> None:
+    """No sentence ends inside brackets or quotes, or between a condition and what it limits."""
+    for first, last in (*passage.pairs, *conditioned(passage)):
+        rules.unsplit.update(range(first + 1, last + 1))
 
 
-def _clause(words: Sequence[Word], kinds: Sequence[Kind], negation: int) -> tuple[int, int]:
-    """The words that must go if the negation goes. In doubt it is too many, which only makes the edit timid."""
-    lower = [word.text.lower() for word in words]
-    first = negation
-    while first and kinds[first - 1] == Kind.WORD and lower[first] not in _SUBORDINATORS | {"but"}:
-        first -= 1
-    # A comma ends a side clause. In a main one it may only part a list: "No cats, dogs or birds are allowed."
-    aside = lower[first] in _SUBORDINATORS
-    for end in range(negation + 2, len(words)):
-        stops = kinds[end] == Kind.STOP or lower[end] in (";", ")") or lower[end] in _CONTRASTS
-        following = lower[end + 1] if end + 1 < len(words) else ""
-        if stops or (lower[end] == "," and (aside or following in _CONTRASTS | {"so", "which"})):
-            return first, end - 1
-    return first, len(words) - 1
+RULES: dict[str, Rule] = {
+    "quotations": _whole(quotations),
+    "citations": _whole(citations),
+    "references": _whole(references),
+    "numbers": _whole(numbers),
+    "maths": _whole(maths),
+    "code": _whole(code),
+    "placeholders": _whole(placeholders),
+    "names": _whole(names),
+    "brackets": _tied(brackets),
+    "negations": _tied(negations),
+    "idioms": _tied(idioms),
+    "conditions": _tied(conditions),
+    "bounds": _tied(bounds),
+    "hedges": _tied(hedges),
+    "attributions": _tied(attributions),
+    "amounts": _tied(amounts),
+    "complements": _keep_complements,
+    "sentences": _keep_sentences,
+    "lead_ins": _keep_lead_in,
+    "splits": _limit_splits,
+}
