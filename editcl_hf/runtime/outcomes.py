@@ -10,6 +10,8 @@ from ..text.edits import Edit, apply_edits, find_edits, read_words
 from ..text.mending import mend
 from ..text.results import Outcome
 from ..text.slots import SlotVocabulary
+from ..text.vetting import vet
+from ..text.words import split_words
 from .batching import Segment
 
 Slots = list[tuple[list[int], int, float]]  # One row of a state: each slot's tokens, anchor and score.
@@ -49,6 +51,9 @@ def _rows(state: State) -> list[Slots]:
 def _edits(vocabulary: SlotVocabulary, segment: Segment, deletions: Sequence[float], row: Slots) -> list[Edit]:
     words, rules = segment.words, segment.rules
     edited = read_words(vocabulary, words, rules.kinds, segment.slots, row)
+    if rules.guards:
+        source = split_words(segment.request.source) if segment.request.draft is not None else []
+        edited = vet(edited, words, rules, {word.text for word in source})
     if segment.request.decoding.mend:
         edited = mend(edited, words, rules.kinds, rules.protected)
     by_word = {slot.word: score for slot, score in zip(segment.slots, deletions[1:], strict=False)}

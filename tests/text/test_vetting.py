@@ -80,6 +80,7 @@ def outputs(request, tiny, tokenizer):
         ("{{ user }}", r"user|[{}]"),
         ("<unk>", r"unk|[<>]"),
         ("Royal Mint Court", "Royal|Mint|Court"),
+        ("at least 40", "least|40"),
     ],
 )
 def test_a_whole_is_kept_or_dropped(outputs, whole, trace):
@@ -94,8 +95,14 @@ def test_a_whole_is_kept_or_dropped(outputs, whole, trace):
         ("The new pills scarcely helped the old man at the school.", "helped", "scarcely"),
         ("The revenue rose 12% to $4.2 billion at the old market.", r"4\.2", r"to.*\$4\.2 billion"),
         ("So please bring all of these things to the school:", "", ":$"),
+        ("The ferry sank near us. Nobody was hurt there.", "", r"(?:the|ferry|sank|near|us).*\. .*nobody"),
     ],
 )
 def test_what_governs_stays_with_what_it_governs(outputs, text, if_left, then):
     kept = [output for output in outputs(text) if re.search(if_left, output, re.IGNORECASE)]
     assert [output for output in kept if not re.search(then, output, re.IGNORECASE)] == []
+
+
+def test_no_split_brings_a_pronoun(outputs):
+    for output in outputs("The nurse left the garden, and found the market near the school."):
+        assert not re.search(r"\. It\b", output)
