@@ -15,8 +15,9 @@ from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import GRID, Limit, Settings, fit
 from .editing_options import Parser
-from .evaluate import add_data_options, asked_inputs, choose_metrics, load_rows
 from .loading import check_destination, copy_model, load_editor
+from .report import choose_metrics
+from .rows import add_data_options, asked_inputs, load_rows
 
 SOUND = ["broken_words<=1", "damage<=0.5", "fluency_gap<=0.10"]
 LIMITS_BY_MODE = {

@@ -1,6 +1,8 @@
-"""Seeded bootstrap intervals, for one system's scores and for the difference between two."""
+"""95% intervals: by seeded bootstrap for scores and their differences, and Wilson's for a count."""
 
+import math
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,14 @@ class Difference(NamedTuple):
     low: float
     high: float
     p_value: float
+
+
+def wilson(count: int, total: int) -> Interval:
+    """A count as a percentage, with Wilson's score interval, which stays sound for a count near 0."""
+    z = NormalDist().inv_cdf(PERCENTILES[1] / 100)
+    centre, margin = count + z**2 / 2, z * math.sqrt(count * (total - count) / total + z**2 / 4)
+    low, high = (100 * end / (total + z**2) for end in (centre - margin, centre + margin))
+    return Interval(100 * count / total, max(0.0, low), min(100.0, high))
 
 
 def bootstrap(

@@ -29,6 +29,8 @@ class Measure:
     """From the mean row to the score, followed by its parts."""
     parts: tuple[str, ...] = ()
     needs_references: bool = True
+    reads_marks: bool = False
+    """Its references are the source's markings. A line that has none is passed over."""
 
 
 def each_line(

@@ -72,6 +72,16 @@ class Readability(EditingMetric):
     variants = {"default": ("ari", "ari_accuracy", "pcc")}
 
 
+class Change(EditingMetric):
+    variants = {"default": ("edit_rate", "grades_lower", "new_words")}
+    needs_sources = True
+
+
+class Allowed(EditingMetric):
+    variants = {"default": ("allowed",)}
+    needs_sources = True
+
+
 class Soundness(EditingMetric):
     variants = {"default": ("broken_words", "damage")}
     needs_sources = True

@@ -1,4 +1,4 @@
-"""How much an output shares with its source (length, copying) and with its references (word F1, TER)."""
+"""How much an output shares with its source (length, copying, new words) and with its references (word F1, TER)."""
 
 import re
 from collections import Counter
@@ -8,11 +8,18 @@ from typing import Any
 from .measure import Measure, divide, each_line, percent
 
 WORD = re.compile(r"\w+")
+WHOLE_WORD = re.compile(r"\w+(?:'\w+)*")  # A contraction is one new word, not two.
 
 
 def word_f1_line(source: str, output: str, references: tuple[str, ...]) -> tuple[float]:
     ours, *theirs = (Counter(WORD.findall(text.lower())) for text in (output, *references))
     return (max(divide(2 * (ours & bag).total(), ours.total() + bag.total()) for bag in theirs),)
+
+
+def new_words_line(source: str, output: str, references: tuple[str, ...]) -> tuple[int]:
+    old, new = (WHOLE_WORD.findall(text.casefold().replace("’", "'")) for text in (source, output))
+    known = set(old)
+    return (sum(word not in known for word in new),)
 
 
 @cache
@@ -43,5 +50,17 @@ COPY_RATE = Measure(
     "% of outputs equal to their source",
     lambda lines: [(line.output == line.source,) for line in lines],
     percent,
+    needs_references=False,
+)
+EDIT_RATE = Measure(
+    "% of outputs that differ from their source",
+    lambda lines: [(line.output != line.source,) for line in lines],
+    percent,
+    needs_references=False,
+)
+NEW_WORDS = Measure(
+    "words of the output that its source lacks, case ignored, mean over lines",
+    each_line(new_words_line),
+    list,
     needs_references=False,
 )

@@ -1,4 +1,4 @@
-"""The outputs' ARI, and how closely it follows that of the first references."""
+"""The outputs' ARI, how far it is below the sources', and how closely it follows that of the first references."""
 
 import math
 
@@ -27,6 +27,12 @@ def correlation(moments: np.ndarray) -> list[float]:
 ARI = Measure(
     "Automated Readability Index, mean over lines",
     each_line(lambda source, output, references: (ari(output),)),
+    list,
+    needs_references=False,
+)
+GRADES_LOWER = Measure(
+    "the source's ARI less the output's, mean over lines",
+    each_line(lambda source, output, references: (ari(source) - ari(output),)),
     list,
     needs_references=False,
 )

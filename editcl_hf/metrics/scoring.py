@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from . import fluency, overlap, readability, rouge, sari, soundness
+from . import fluency, marked, overlap, readability, rouge, sari, soundness
 from .measure import Line, Measure
 
 METRICS: dict[str, Measure] = {
@@ -16,6 +16,10 @@ METRICS: dict[str, Measure] = {
     "ter": overlap.TER,
     "length_ratio": overlap.LENGTH_RATIO,
     "copy_rate": overlap.COPY_RATE,
+    "edit_rate": overlap.EDIT_RATE,
+    "new_words": overlap.NEW_WORDS,
+    "allowed": marked.ALLOWED,
+    "grades_lower": readability.GRADES_LOWER,
     "ari": readability.ARI,
     "ari_accuracy": readability.ARI_ACCURACY,
     "pcc": readability.PCC,
@@ -73,7 +77,10 @@ def make_lines(sources: Sequence[str], outputs: Sequence[str], references: Refer
 
 def line_statistics(name: str, lines: Sequence[Line]) -> np.ndarray:
     """The metric's (line, statistic) array. Its mean over any choice of lines gives their score, by `summarize`."""
-    if METRICS[name].needs_references:
+    if METRICS[name].reads_marks:
+        if not any(line.references for line in lines):
+            raise ValueError(f"{name} needs markings as references, and no line has any")
+    elif METRICS[name].needs_references:
         for number, line in enumerate(lines, 1):
             if not line.references:
                 raise ValueError(f"{name} needs references, and line {number} has none")

@@ -74,6 +74,45 @@ def test_drafts_are_compared_with_leaving_them_alone(editcl):
     assert scores["system"]["length_ratio"]["score"] == pytest.approx(14 / 19)
 
 
+def figures(report):
+    return {name: interval["score"] for name, interval in report["scores"]["system"].items()}
+
+
+def test_marked_sentences_are_scored_by_what_their_marks_allow(editcl, fake_editor):
+    write(
+        dev_tsv="1\tnews\ta [very] old cat\ta very <old> cat\n2\tnews\twe see {dogs|pups}\twe see dogs\n",
+        out="a very cat\nwe see pups\n",
+    )
+    data = "--data", "marked:.", "--split", "dev"
+    ours = figures(report(editcl, *data, "--mode", "headline", "--min-score", "0.4"))
+    [(items, options)] = fake_editor.calls
+    assert (items[0], options["min_score"]) == ({"text": "a very old cat", "mode": "headline"}, 0.4)
+    assert [ours[name] for name in ("allowed", "edit_rate", "length_ratio", "new_words")] == [50, 100, 16 / 25, 0]
+    theirs = figures(report(editcl, *data, "--outputs", "out"))
+    assert (theirs["allowed"], theirs["new_words"]) == (100, 0.5)
+    assert theirs["grades_lower"] == pytest.approx((4.71 * (11 / 4 - 8 / 3) + 0.5) / 2)
+
+
+def test_a_plain_file_gets_the_measures_that_need_no_references(editcl):
+    write(plain_txt='"Look, we see dogs\n\na cat; a dog\n', out="Look\n\na cat; a dog\n")
+    ours = figures(report(editcl, "--data", "plain.txt"))
+    assert list(ours) == ["edit_rate", "length_ratio", "grades_lower", "new_words", "broken_words", "damage"]
+    assert ours["length_ratio"] == pytest.approx(26 / 30)
+    assert figures(report(editcl, "--data", "plain.txt", "--outputs", "out"))["length_ratio"] == pytest.approx(16 / 30)
+
+
+def test_a_table_is_known_by_its_header_whatever_its_suffix(editcl):
+    write(pairs_txt=PAIRS)
+    assert "sari_paper" in report(editcl, "--data", "pairs.txt")["variants"]
+
+
+@pytest.mark.parametrize("data", ["dev.txt", "marked:dev.txt", "marked:. --split dev"])
+def test_outputs_are_not_saved_over_the_data(editcl, data):
+    write(dev_txt="a very old cat\n")
+    assert "would overwrite" in editcl("evaluate", "--data", *data.split(), "--save-outputs", "./dev.txt").err
+    assert Path("dev.txt").read_text() == "a very old cat\n"
+
+
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
@@ -84,11 +123,16 @@ def test_drafts_are_compared_with_leaving_them_alone(editcl):
         ("--data pairs.csv --grade easy", "--grade"),
         ("--data pairs.csv --ratio 3 --save-outputs out", "ratio must be"),
         ("--data missing.csv", "no such file"),
+        ("--data pairs.csv --outputs one --min-score 0", "takes no --min-score"),
+        ("--data pairs.csv --metrics allowed", "allowed needs marked sentences"),
+        ("--data marked:one --metrics rouge_l", "rouge_l needs references, and marked:one has none"),
+        ("--data one --grade reference", "--grade reference needs references"),
+        ("--data empty", "the file is empty"),
         ("--split dev", "required: --data"),
     ],
 )
 def test_a_mistake_gets_one_line(editcl, argv, message):
-    write(pairs_csv=PAIRS, one="a\n", three="a\nb\nc\n")
+    write(pairs_csv=PAIRS, empty="\n", one="a\n", three="a\nb\nc\n")
     run = editcl("evaluate", *argv.split())
     assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
     assert message in run.err

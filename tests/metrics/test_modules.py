@@ -6,6 +6,7 @@ from editcl_hf.metrics import METRICS, modules, score
 SOURCES = ["The old cat sat on the warm mat.", "Rain fell all day, and the match was stopped."]
 OUTPUTS = ["The cat sat on the mat.", "Rain fell all day,."]
 REFERENCES = [["The cat sat.", "An old cat sat on the mat."], ["Rain stopped the match."]]
+MARKINGS = [["The [old] cat sat on the <warm> mat."], ["Rain fell [all day], and the match was stopped."]]
 VARIANTS = [(cls, variant) for cls in modules.EditingMetric.__subclasses__() for variant in cls.variants]
 
 
@@ -15,10 +16,11 @@ def test_every_metric_has_a_module():
 
 @pytest.mark.parametrize(("cls", "variant"), [pair for pair in VARIANTS if pair[0] is not modules.FluencyGap])
 def test_modules_agree_with_score(cls, variant):
+    references = MARKINGS if cls is modules.Allowed else REFERENCES
     scores = cls(variant).compute(
-        predictions=OUTPUTS, references=REFERENCES, **{"sources": SOURCES} if cls.needs_sources else {}
+        predictions=OUTPUTS, references=references, **{"sources": SOURCES} if cls.needs_sources else {}
     )
-    assert scores == score(SOURCES, OUTPUTS, REFERENCES, cls.variants[variant])
+    assert scores == score(SOURCES, OUTPUTS, references, cls.variants[variant])
 
 
 def test_modules_combine_and_accumulate():

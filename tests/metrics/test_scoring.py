@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from editcl_hf.metrics import METRICS, score
 from editcl_hf.text.readability import ari
 
-OFFLINE = [name for name in METRICS if name != "fluency_gap"]
+OFFLINE = [name for name in METRICS if name not in ("fluency_gap", "allowed")]
 
 
 @pytest.mark.parametrize(
@@ -31,10 +31,23 @@ OFFLINE = [name for name in METRICS if name != "fluency_gap"]
         ("c d a b", ["a b c d e"], "ter", [40]),
         ("a b ", ["a"], "length_ratio", [3 / 7]),
         ("a b c d ", ["a"], "copy_rate", [100]),
+        ("a b c d ", [], "edit_rate", [0]),
+        ("a b c d.", [], "edit_rate", [100]),
+        ("A, e e don’t b.", [], "new_words", [3]),
+        ("a b", [], "grades_lower", [1]),
+        ("a d", ["a [b] c d", "a <b [c]> d"], "allowed", [100, 100]),
+        ("a e d", ["a [b] c d", "a b {c|e} d"], "allowed", [0, 0]),
+        ("a b c d", ["a [b] c d"], "allowed", [100, 0]),
     ],
 )
 def test_one_line(output, references, name, expected):
     assert list(score(["a b c d"], [output], [references], [name]).values()) == pytest.approx(expected)
+
+
+def test_allowed_passes_over_sentences_without_markings():
+    markings = [["a [b] c"]] * 3 + [[]]
+    scores = score(["a b c"] * 4, ["a b c", "a c", "a b", "a"], markings, ["allowed"])
+    assert scores == pytest.approx({"allowed": 200 / 3, "allowed_of_edited": 50})
 
 
 def test_readability_follows_the_first_reference():
@@ -83,6 +96,8 @@ def test_scores_are_finite_and_ignore_order_and_repetition(lines):
         (([], [], []), "no lines"),
         ((["a"], [None], [["a"]]), "line 1 .* not a string"),
         ((["a", "b"], ["a", "b"], [["a"], []]), "sari_paper needs references, and line 2 has none"),
+        ((["a"], ["a"], None, ["allowed"]), "allowed needs markings"),
+        ((["a b"], ["a"], [["a"]], ["allowed"]), "one of 'a b' is not of that sentence"),
     ],
 )
 def test_mistakes(arguments, message):
