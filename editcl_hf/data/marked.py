@@ -6,6 +6,7 @@ were judged, each with `start`, `end`, `text` and `safe`).
 
 import json
 import random
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,12 +19,14 @@ from ..text.rendering import render
 from ..text.rules import find_rules
 from ..text.words import split_words
 from .splits import find_split
-from .tables import read_table
-from .text_files import StrPath, read_lines
+from .tables import HEAD, fold_name, read_table
+from .text_files import StrPath, open_text
 
 Row = dict[str, Any]
 
 COLUMNS = ("marked", "verdicts")
+MIXED = "pairs and marked sentences cannot be mixed in one run: give each a stage of its own"
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 DRAWS = 3
 # How likely a pair of each mode is to take a mark of each kind.
 MODES = {
@@ -44,6 +47,13 @@ def is_marked(dataset: Any) -> bool:
     return "target" not in names and any(name in names for name in COLUMNS)
 
 
+def has_marked_rows(pairs: Any) -> bool:
+    """Whether any row of a dataset of pairs has marks or verdicts in place of its target."""
+    if not (names := [name for name in COLUMNS if name in pairs.column_names]):
+        return False
+    return any(not row["target"] and any(row.values()) for row in pairs.select_columns([*names, "target"]))
+
+
 def labels_of(row: Mapping[str, Any]) -> Labels:
     """`marked` may be one marking or a list, and `source` is needed only without any."""
     marked, verdicts = row.get("marked") or [], row.get("verdicts") or []
@@ -62,6 +72,8 @@ def _checked(verdicts: Any, length: int) -> list[Row]:
     try:
         listed = json.loads(verdicts) if isinstance(verdicts, str) else verdicts  # A cell of a CSV holds JSON.
         found = [{name: verdict[name] for name in ("start", "end", "text", "safe")} for verdict in listed]
+        for verdict in found:  # A data frame writes 6 as 6.0.
+            verdict |= {end: int(at) for end in ("start", "end") if type(at := verdict[end]) is float and at % 1 == 0}
         sound = all(
             list(map(type, verdict.values())) == [int, int, str, bool]
             and 0 <= verdict["start"] <= verdict["end"] <= length
@@ -70,7 +82,10 @@ def _checked(verdicts: Any, length: int) -> list[Row]:
     except (KeyError, TypeError, ValueError):
         sound = False
     if not sound:
-        raise ValueError("verdicts must be a list of edits of the sentence, each with start, end, text and safe")
+        raise ValueError(
+            "verdicts must be a list of edits of the sentence, each with start and end (whole numbers), text, and "
+            "safe (true or false)"
+        )
     return found
 
 
@@ -90,18 +105,41 @@ def read_marked(path: Path, split: str) -> Iterator[Row]:
 
 def _records(file: Path) -> Iterator[tuple[str, Row]]:
     suffix = file.suffix.lower()
-    lines = read_lines(file) if suffix in (".txt", ".tsv", "") else []
-    header = any("marked" in map(str.strip, line.lower().replace('"', "").split("\t")) for line in lines[:5])
-    if lines and not header:
-        for number, line in enumerate(lines, 1):
-            fields = line.split("\t")
-            yield f"line {number}", {"marked": fields[2:] or fields[-1:]}
+    lines = _lines_of_cells(file) if suffix in (".txt", ".tsv", "") else {}
+    if lines and not any("marked" in map(fold_name, cells) for cells in list(lines.values())[:HEAD]):
+        yield from _without_header(file, lines)
         return
     table = read_table(file, [], ["marked", "source"])
     if not any(map(table.has, COLUMNS)):
         table.find("marked")  # Its error lists the columns.
     for cells in table.rows:
         yield table.place, {name: cells[table.find(name)] for name in ("source", *COLUMNS) if table.has(name)}
+
+
+def _lines_of_cells(file: StrPath) -> dict[int, list[str]]:
+    """By line number. Sentences often have quotes of their own, so a cell loses them only if a program added them."""
+    with open_text(file) as text:
+        lines = {n: [cell.strip() for cell in line.split("\t")] for n, line in enumerate(text, 1) if line.strip()}
+    filled = [cell for cells in lines.values() for cell in cells if cell]
+    all_quoted = len(filled) > 1 and all(map(_QUOTED.fullmatch, filled))
+
+    def unquoted(cell: str) -> str:
+        added = (all_quoted or '""' in cell) and _QUOTED.fullmatch(cell)
+        return cell[1:-1].replace('""', '"').strip() if added else cell
+
+    return {number: list(map(unquoted, cells)) for number, cells in lines.items()}
+
+
+def _without_header(file: Path, lines: Mapping[int, list[str]]) -> Iterator[tuple[str, Row]]:
+    """A line is a marked sentence, or an id and one, or an id, a genre and any number of markings."""
+    widest = max((at for cells in lines.values() for at, cell in enumerate(cells, 1) if cell), default=1)
+    numbered = all(re.match(r'"?\d+"?[,;]', cells[0]) for cells in lines.values())
+    if widest == 1 and numbered and file.suffix.lower() == ".tsv":
+        raise ValueError(f"{file}: its cells are not parted by tabs, so it needs a header that names a column marked")
+    for number, cells in lines.items():
+        if len(cells) < min(widest, 3):
+            raise ValueError(f"{file}, line {number}: it has fewer tabs than other lines; delete it if it is a title")
+        yield f"line {number}", {"marked": cells[min(widest, 3) - 1 :]}
 
 
 def draw_pairs(path: Path, split: str) -> Iterator[Row]:
@@ -128,9 +166,10 @@ def _draw(chances: Mapping[Change, float], rng: random.Random) -> tuple[Offer, .
 def read_word_list(path: StrPath) -> list[tuple[str, str]]:
     """Lines of a phrase and its plainer replacements, parted by tabs."""
     pairs = []
-    for number, line in enumerate(read_lines(path), 1):
-        old, *news = filter(None, map(str.strip, line.split("\t"))) if line else [""]
-        if old and not news:
+    for number, (old, *cells) in _lines_of_cells(path).items():
+        if not old or not (news := list(filter(None, cells))):
             raise ValueError(f"{path}, line {number}: expected a phrase, a tab and its replacement")
         pairs += [(old, new) for new in news]
+    if not pairs:
+        raise ValueError(f"{path}: the word list is empty")
     return pairs

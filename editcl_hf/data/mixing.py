@@ -13,7 +13,7 @@ from typing import Any
 from datasets import Dataset, concatenate_datasets
 
 from .corpora import CORPORA, load_corpus
-from .marked import is_marked
+from .marked import MIXED, is_marked
 from .pairs import load_pairs
 from .preparation import add_grades, normalize_punctuation
 from .schema import column, labelled, leak_key, take, with_column
@@ -130,6 +130,6 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
     if not parts:
         raise ValueError("no training pairs are left: every source is also in a dev or test set")
     if len(set(map(is_marked, parts))) > 1:
-        raise ValueError("pairs and marked sentences cannot be mixed in one run: give each a stage of its own")
+        raise ValueError(MIXED)
     terms = dict.fromkeys(part.info.license for part in parts)
     return labelled(add_grades(concatenate_datasets(parts)), None, "\n".join(terms))

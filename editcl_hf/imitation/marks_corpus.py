@@ -11,7 +11,7 @@ from ..configuration_editcl import SCORED_MODES
 from ..data.marked import read_word_list
 from ..network.scoring import EditCLScoringNetwork
 from ..text.changes import find_change
-from ..text.phrasebook import phrase_of
+from ..text.phrasebook import LONGEST_PHRASE, phrase_of
 from ..text.readability import GRADES
 from ..text.segments import LONGEST_SEGMENT
 from ..text.words import count_scripts, split_words
@@ -74,11 +74,17 @@ def declare_scorer(network: EditCLScoringNetwork) -> None:
 
 def listed_swaps(word_list: str | None) -> set[tuple[str, str]]:
     """A word list's entries, in the phrasebook's form."""
-    listed = set()
+    listed, unfit = set(), []
     for old, new in read_word_list(word_list) if word_list else ():
         words = split_words(f"x {old}")  # Not at a sentence's start, where a capital would mean nothing.
-        if (change := find_change(words, 2, len(old) + 2, new)) and change.new:
+        change = find_change(words, 2, len(old) + 2, new)
+        if change and change.new and change.end - change.first <= LONGEST_PHRASE:
             listed.add((phrase_of(words, change.first, change.end), change.new))
+        else:
+            unfit.append(f"{old!r} to {new!r}")
+    if unfit:
+        cause = f"only add or delete words, or replace more than {LONGEST_PHRASE}"
+        logger.warning("Skipping %d entries of %s, such as %s: they %s.", len(unfit), word_list, unfit[0], cause)
     return listed
 
 
