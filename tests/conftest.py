@@ -7,8 +7,20 @@ from datasets import Dataset
 from hypothesis import settings
 from transformers import T5Config, pipeline
 
-from editcl_hf import DEFAULT_MODEL, EditCLConfig, EditCLForTextEditing, apply_edits
+from editcl_hf import (
+    DEFAULT_MODEL,
+    EditCLConfig,
+    EditCLForTextEditing,
+    EditCLTrainer,
+    EditCLTrainingArguments,
+    apply_edits,
+)
+from editcl_hf.configuration_editcl import ScorerShape
 from editcl_hf.data import train_bpe
+from editcl_hf.imitation.marks_corpus import declare_scorer
+from editcl_hf.network.vocabulary import Vocabulary
+from editcl_hf.text.phrasebook import Phrasebook
+from editcl_hf.text.words import split_words
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -40,6 +52,18 @@ def pairs():
 
 
 @pytest.fixture(scope="session")
+def marked():
+    """32 sentences in a house style: "really" is a trim, "yesterday" a cut, and "found" is always "left"."""
+    rows = [
+        {"marked": f"{name} [really] {verb} the {place} <yesterday>."}
+        for name in NAMES
+        for place in PLACES
+        for verb in ("left", "{found|left}")
+    ]
+    return Dataset.from_list(rows)
+
+
+@pytest.fixture(scope="session")
 def tokenizer(pairs):
     texts = [*pairs["source"], *pairs["target"], "a b c d e t, the ferry was not postponed. It is 25 (late)"]
     return train_bpe(texts * 2, merges=200)
@@ -58,11 +82,59 @@ def tiny(tokenizer):
         backbone = T5Config(
             vocab_size=len(tokenizer), d_model=64, d_kv=16, d_ff=64, num_layers=1, num_heads=2, dropout_rate=0.0
         )
-        model = EditCLForTextEditing.from_tokenizer(tokenizer, EditCLConfig.warm(backbone, **sizes))
+        config = EditCLConfig.warm(sizes.pop("backbone", backbone), **sizes)
+        model = EditCLForTextEditing.from_tokenizer(tokenizer, config)
         model.insertion_counts[tokenizer.encode("a the one, It is not 25.", add_special_tokens=False)] = 1
         return model.eval()
 
     return make
+
+
+@pytest.fixture(scope="session")
+def tiny_scorer(tiny, tokenizer):
+    """Makes a small warm model with a scorer. Its weights are seeded, and it thinks most edits safe."""
+
+    def make(seed=0, backbone_dropout=0.0, scorer_dropout=0.0):
+        sizes = {"d_model": 64, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+        backbone = T5Config(vocab_size=len(tokenizer), dropout_rate=backbone_dropout, **sizes)
+        shape = ScorerShape([1, 2], size=48, dropout=scorer_dropout)
+        model = tiny("warm", seed, backbone=backbone, scorer=shape._asdict())
+        declare_scorer(model)
+        phrasebook = Phrasebook()
+        phrasebook.learn([], [("harbour", "garden"), ("market", "school")])
+        model.store_phrasebook(phrasebook)
+        with torch.no_grad():
+            model.scorer.span.bias[1:] += 7
+            model.scorer.span.weight *= 8
+            model.scorer.verdict.bias[0] += 3
+        return model
+
+    return make
+
+
+@pytest.fixture
+def make_trainer(tokenizer, tmp_path):
+    """Makes a Trainer for a short run on the CPU."""
+
+    def make(model, data, folder="run", dev=None, **settings):
+        defaults = {"max_steps": 3, "per_device_train_batch_size": 8, "save_strategy": "no", "learning_rate": 1e-2}
+        args = EditCLTrainingArguments(str(tmp_path / folder), use_cpu=True, disable_tqdm=True, **defaults | settings)
+        return EditCLTrainer(model, args, train_dataset=data, eval_dataset=dev, processing_class=tokenizer)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def scores_of(tokenizer):
+    """Every offer of a model's scorer for some sentences, as `{(sentence, change): score}`."""
+
+    def find(model, texts=("Ana really left the harbour yesterday.", "Dev found one market.")):
+        vocabulary, sentences = Vocabulary(tokenizer, ignore_case=True), list(map(split_words, texts))
+        inputs = vocabulary.encoder_inputs(list(map(vocabulary.slots, sentences)))
+        found = model.find_offers(vocabulary, sentences, **inputs)
+        return {(text, o.change): o.score for text, offers in zip(texts, found, strict=True) for o in offers}
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,8 @@
 """Making a model ready for its training set, be that pairs or marked sentences."""
 
-import logging
 from typing import Any
 
+from ..data.marked import MIXED, has_marked_rows
 from ..modeling_editcl import EditCLForTextEditing
 from ..network.vocabulary import Vocabulary
 from .arguments import EditCLTrainingArguments
@@ -13,8 +13,6 @@ from .evaluation import unwrapped
 from .marks_collator import MarksCollator
 from .marks_corpus import declare_scorer, learn_swaps, listed_swaps, survey_marks
 from .state_cache import StateCache
-
-logger = logging.getLogger(__name__)
 
 
 def _is_adapted(model: EditCLForTextEditing) -> bool:
@@ -29,14 +27,15 @@ def prepare_pairs(
     difficulty: Difficulty,
 ) -> Survey:
     check_columns(dataset, "training", args.control_columns or ())
-    known = list(model.config.control_tokens)
+    if has_marked_rows(dataset):
+        raise ValueError(MIXED)
     declare_controls(model.config, dataset, args.control_columns or ())
     found = survey(dataset, collator, difficulty, "training", not args.disable_tqdm)
+    if (frozen := args.setting("frozen_encoder_layers", model.config.preset)) >= 0:
+        collator.preset.freeze(model, frozen)
     unwrapped(model).hand_to_heads(modes_of(model.config, dataset))
     warn_of_another_length(model.config, dataset)
     unwrapped(model).shortlist_grows = False
-    if _is_adapted(model) and known != list(model.config.control_tokens):
-        logger.warning("An adapter cannot hold new modes or controls: save `model.merge_and_unload()` to keep them.")
     # An adapter cannot hold a longer shortlist either, and would act otherwise once it was reloaded.
     if not _is_adapted(model):
         collator.preset.count_insertions(model, found.insertion_counts)

@@ -44,8 +44,6 @@ class StateCache:
             known = {key for (key,) in database.execute("select key from states")}
             missing = [slots for key, slots in {_key(slots): slots for slots in sources}.items() if key not in known]
             missing.sort(key=lambda slots: sum(len(slot.pieces) for slot in slots))
-            training = network.training
-            network.eval()
             for at in tqdm(range(0, len(missing), BATCH_SIZE), "Encoding", delay=2, disable=not progress):
                 batch = missing[at : at + BATCH_SIZE]
                 inputs = {name: ids.to(network.device) for name, ids in vocabulary.encoder_inputs(batch).items()}
@@ -53,7 +51,6 @@ class StateCache:
                 rows = [(_key(slots), own[: len(slots)].tobytes()) for slots, own in zip(batch, states, strict=True)]
                 with database:
                     database.executemany("insert or ignore into states values (?, ?)", rows)
-            network.train(training)
 
     def get(self, sources: Sequence[Sequence[Slot]]) -> Tensor | None:
         """`[batch, words, states]`, or None if any sentence is missing."""

@@ -113,12 +113,9 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         self.on_marks = is_marked(train_dataset)
         if self.on_marks:
             self._plan(model, args, train_dataset, *prepare_marks(model, args, train_dataset, collator.vocabulary))
-        else:
-            if train_dataset is not None:
-                found = prepare_pairs(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
-                self._plan(model, args, train_dataset, found, collator)
-            if (frozen := args.setting("frozen_encoder_layers", self.preset)) >= 0:
-                collator.preset.freeze(model, frozen)
+        elif train_dataset is not None:
+            found = prepare_pairs(model, args, train_dataset, collator, difficulty or DIFFICULTIES[args.difficulty])
+            self._plan(model, args, train_dataset, found, collator)
         super().__init__(
             model,
             args,
@@ -163,6 +160,12 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         self._head_losses.zero_()
         self._head_losses_since = 0
         return super().train(*args, **kwargs)
+
+    def _load_from_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        """A model that was itself loaded from the checkpoint has by now counted the marked sentences twice."""
+        super()._load_from_checkpoint(*args, **kwargs)
+        if self.sampler is not None and isinstance(self._draws.collator, MarksCollator):
+            self._draws.collator.phrasebook = self.model.phrasebook
 
     def get_train_dataloader(self) -> DataLoader:
         args, sampler = self.args, self.sampler

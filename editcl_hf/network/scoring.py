@@ -1,12 +1,14 @@
 """The part of the network that holds the scorer: the states that it reads, and the swaps that it knows."""
 
+import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
 
 from ..configuration_editcl import FORMAT_VERSION, EditCLConfig, ScorerShape
 from ..text.phrasebook import Phrasebook
@@ -15,10 +17,13 @@ from .scorer import Changes, EditCLScorer, Review
 from .sparsity import use_sparse_feed_forward
 from .warm import encoder_of
 
+_WRAPPED = re.compile(r"\.(base_layer|original_module)\b")  # Where an adapter keeps what it wraps.
+
 
 class EditCLScoringNetwork(EditCLNetwork):
     scorer: EditCLScorer
     packed_phrasebook: Tensor  # As bytes among the weights, so that it goes wherever they go.
+    handed_over = False  # Whether `hand_to_heads` has said which modes are the heads'.
 
     def __init__(self, config: EditCLConfig, preset: Preset) -> None:
         super().__init__(config, preset)
@@ -34,7 +39,7 @@ class EditCLScoringNetwork(EditCLNetwork):
         if shape.own_encoder:
             self.scorer_encoder = self._blank_encoder()
 
-    def _blank_encoder(self) -> nn.Module:
+    def _blank_encoder(self) -> PreTrainedModel:
         """It is given embeddings, so it needs no table of its own."""
         encoder = encoder_of(AutoModel.from_config(self.config.backbone_config()))
         encoder.set_input_embeddings(nn.Embedding(1, 1))
@@ -55,21 +60,40 @@ class EditCLScoringNetwork(EditCLNetwork):
     def hand_to_heads(self, modes: Iterable[str]) -> None:
         """Before training on pairs: these modes will be edited by the three heads, which are what pairs teach.
 
-        That training moves the encoder. So if other modes still use the scorer, it keeps a copy as it is now.
+        The modes that stay with the scorer must not change. So the embeddings, which it shares, are frozen, and it
+        keeps a copy of the encoder as it is now, unless that is frozen too.
         """
+        self.handed_over = True
         if self.config.scorer is None:
             return
         for mode in modes:
             self.config.leave_scorer(mode)
         self.scorer.requires_grad_(False)
-        if self.config.scored_modes and not self.config.scorer_shape.own_encoder:
-            with torch.random.fork_rng(devices=[]):  # Or a resumed run would not draw what the first one drew.
-                copy = self._blank_encoder().to(self.device, self.dtype).train(self.training)
-            # An adapter's layers keep their base's weights one level down.
-            weights = {name.replace(".base_layer", ""): tensor for name, tensor in self.encoder.state_dict().items()}
-            copy.load_state_dict({n: weights[n] if own.numel() > 1 else own for n, own in copy.state_dict().items()})
-            self.scorer_encoder = copy
-            self.config.scorer = self.config.scorer_shape._replace(own_encoder=True)._asdict()
+        if self.config.scored_modes:
+            self._scorer_embeddings().requires_grad_(False)
+        if self.config.scored_modes and not self.config.scorer_shape.own_encoder and self._encoder_moves():
+            self._copy_encoder()
+        if self.config.scorer_shape.own_encoder:
+            self.scorer_encoder.requires_grad_(False)
+
+    def _encoder_moves(self) -> bool:
+        return any(weight.requires_grad or _WRAPPED.search(name) for name, weight in self.encoder.named_parameters())
+
+    def _copy_encoder(self) -> None:
+        with torch.random.fork_rng(devices=[]):  # Or a resumed run would not draw what the first one drew.
+            copy = self._blank_encoder().to(self.device, self.dtype).train(self.training)
+        table = copy.get_input_embeddings().weight
+        weights = {_WRAPPED.sub("", name): tensor for name, tensor in self.encoder.state_dict().items()}
+        copy.load_state_dict(
+            {name: own if own is table else weights[name] for name, own in copy.state_dict(keep_vars=True).items()}
+        )
+        self.scorer_encoder = copy
+        self.config.scorer = self.config.scorer_shape._replace(own_encoder=True)._asdict()
+
+    def _scorer_embeddings(self) -> nn.Module:
+        """The encoder's, without any adapter."""
+        table = self.get_input_embeddings()
+        return getattr(table, "base_layer", getattr(table, "original_module", table))
 
     @property
     def phrasebook(self) -> Phrasebook:
@@ -79,9 +103,17 @@ class EditCLScoringNetwork(EditCLNetwork):
         return self._phrasebook[1]
 
     def store_phrasebook(self, phrasebook: Phrasebook) -> None:
-        packed = phrasebook.to_bytes()
-        self.packed_phrasebook = torch.frombuffer(bytearray(packed), dtype=torch.uint8).to(self.device, copy=True)
+        self._store_packed(torch.frombuffer(bytearray(phrasebook.to_bytes()), dtype=torch.uint8))
+
+    def _store_packed(self, packed: Tensor) -> None:
+        self.packed_phrasebook = packed.to(self.device, copy=True)
         self.config.scorer = self.config.scorer_shape._replace(phrasebook_bytes=len(packed))._asdict()
+
+    def _load_from_state_dict(self, state_dict: Mapping[str, Any], prefix: str, *args: Any) -> None:
+        """A checkpoint's phrasebook may have another length."""
+        if self.config.scorer is not None and (packed := state_dict.get(f"{prefix}packed_phrasebook")) is not None:
+            self._store_packed(packed)
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     @property
     def reader(self) -> nn.Module:
@@ -99,8 +131,13 @@ class EditCLScoringNetwork(EditCLNetwork):
     @torch.no_grad()
     def word_states(self, input_ids: Tensor, attention_mask: Tensor, word_ids: Tensor) -> Tensor:
         """Each word's mean over its tokens, `[batch, words, states]`. Training on marks leaves the encoder alone."""
-        tokens = self.run_layers(self.get_input_embeddings()(input_ids), attention_mask.bool())
+        if training := self.reader.training:  # No dropout, so these are the states that editing will see.
+            self.reader.eval()
+        tokens = self.run_layers(self._scorer_embeddings()(input_ids), attention_mask.bool())
+        if training:
+            self.reader.train()
         return self.preset.origin_states(tokens, word_ids)[:, 1:]
 
     def review(self, hidden: Tensor, lengths: Tensor, spans: Tensor, changes: Changes) -> Review:
-        return self.scorer.review(hidden, lengths, spans, changes, self.embed(changes.tokens.clamp(min=0)).detach())
+        embedded = self._scorer_embeddings()(changes.tokens.clamp(min=0)).detach()
+        return self.scorer.review(hidden, lengths, spans, changes, F.layer_norm(embedded, embedded.shape[-1:]))
