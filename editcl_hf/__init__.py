@@ -7,12 +7,13 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_editcl import EditCLConfig
 from .modeling_editcl import EditCLForTextEditing
 from .pipeline_editcl import TextEditingPipeline
+from .saved.release import EditCLSignpostConfig, EditCLSignpostTokenizer
 from .text.edits import apply_edits
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ DEFAULT_MODEL = str(Path(__file__).parent / "pretrained")
 AutoConfig.register(EditCLConfig.model_type, EditCLConfig)
 AutoModel.register(EditCLConfig, EditCLForTextEditing)
 AutoModelForSeq2SeqLM.register(EditCLConfig, EditCLForTextEditing)
+AutoConfig.register(EditCLSignpostConfig.model_type, EditCLSignpostConfig)
+AutoTokenizer.register(EditCLSignpostConfig, EditCLSignpostTokenizer)
 PIPELINE_REGISTRY.register_pipeline(
     "text-editing",
     pipeline_class=TextEditingPipeline,

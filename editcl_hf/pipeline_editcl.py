@@ -15,6 +15,7 @@ from .runtime.batching import Segment, batches, segments_of
 from .runtime.collecting import Collector
 from .runtime.outcomes import read_outcomes
 from .runtime.threads import side_by_side
+from .saved.adapters import save_state
 from .search.guards import Guards, guard_rows
 from .search.requests import read_request
 
@@ -50,6 +51,7 @@ class TextEditingPipeline(Pipeline):
         self.model.save_pretrained(save_directory, **options)
         if not isinstance(self.model, PreTrainedModel):  # A PEFT wrapper saves its adapter alone.
             self.tokenizer.save_pretrained(save_directory)
+            save_state(self.model.config, save_directory)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model with its tokenizer, its code and a card."""

@@ -9,6 +9,7 @@ from transformers import Trainer
 
 from ..data.marked import is_marked
 from ..metrics import METRICS
+from ..saved.adapters import save_state
 from ..saved.card import CARD, Score, is_ours, model_card
 from ..saved.remote_code import copy_code
 from ..saved.saving import EditCLPreTrainedModel
@@ -77,15 +78,17 @@ class PublishingTrainer(Trainer):
         if not _internal_call:
             self._write_card(Path(output_dir or self.args.output_dir))
 
-    def _save(self, *args: Any, **kwargs: Any) -> None:
-        """The model saves its own tokenizer, so the Trainer need not, unless a PEFT wrapper saves in its place."""
+    def _save(self, output_dir: str | None = None, *args: Any, **kwargs: Any) -> None:
+        """The model saves its own tokenizer and settings, unless a PEFT wrapper saves in its place."""
         tokenizer: Any = self.processing_class
         if isinstance(self.model, EditCLPreTrainedModel) and self.model.own_tokenizer is tokenizer:
             self.processing_class = None
         try:
-            super()._save(*args, **kwargs)
+            super()._save(output_dir, *args, **kwargs)
         finally:
             self.processing_class = tokenizer
+        if not isinstance(self.model, EditCLPreTrainedModel):
+            save_state(self.model.config, output_dir or self.args.output_dir)
 
     def create_model_card(
         self,
@@ -112,4 +115,6 @@ class PublishingTrainer(Trainer):
         if self.is_world_process_zero() and (self.push_in_progress is None or self.push_in_progress.is_done()):
             copy_code(self.args.output_dir)
             self.create_model_card()
+            if getattr(self.model, "peft_config", None):
+                save_state(self.model.config, self.args.output_dir)
         super()._push_from_checkpoint(checkpoint_folder)

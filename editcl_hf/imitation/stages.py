@@ -17,6 +17,7 @@ from ..data import train_bpe
 from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..modeling_editcl import EditCLForTextEditing
+from ..saved.adapters import find_adapter
 from ..saved.checks import check_model
 from ..saved.storage import save_int8
 from .arguments import EditCLTrainingArguments
@@ -83,6 +84,8 @@ def build_model(args: ModelArguments, pairs: Any) -> tuple[EditCLForTextEditing,
     if args.model_name_or_path:
         name = editcl_hf.DEFAULT_MODEL if args.model_name_or_path == "default" else args.model_name_or_path
         check_model(name := os.path.expanduser(name))
+        if find_adapter(name, {}):
+            raise ValueError(f"{name} holds an adapter: train it in Python, or first merge it into its base")
         return EditCLForTextEditing.from_pretrained(name, **settings), AutoTokenizer.from_pretrained(name)
     if args.preset == "warm":
         tokenizer = AutoTokenizer.from_pretrained(args.tokenizer_name or args.backbone)

@@ -5,8 +5,18 @@ import re
 
 from transformers import PreTrainedConfig
 
+from .adapters import find_adapter
+from .release import locate
+
 
 def check_model(model: str) -> None:
+    """An adapter passes if its base does."""
+    if os.path.isdir(model) and (found := find_adapter(model, {})):
+        base = found[0]
+        if (real := locate(base)) != base and not os.path.isfile(os.path.join(base, "config.json")):
+            raise FileNotFoundError(f"{model}: set base_model_name_or_path in its adapter_config.json to {real}")
+        model = base
+    model = locate(model)
     if os.path.isdir(model):
         if not os.path.isfile(os.path.join(model, "config.json")):
             raise ValueError(f"{model} holds no EditCL model: it has no config.json")

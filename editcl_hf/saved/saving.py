@@ -1,24 +1,28 @@
 """How a model is loaded, saved and pushed."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from safetensors import SafetensorError
 
-from ..network.model import EditCLNetwork
+from ..network.scoring import EditCLScoringNetwork
+from .adapters import check_base, find_adapter, follow_adapter, read_state, save_state
 from .hub import find_tokenizer, push
+from .release import locate
 from .remote_code import save_code
-from .storage import find_adapter, load_int8, save_int8
+from .storage import load_int8, save_int8
 
 _PUSH_ARGUMENTS = ("commit_message", "private", "token", "revision", "create_pr")
 
 
-class EditCLPreTrainedModel(EditCLNetwork):
+class EditCLPreTrainedModel(EditCLScoringNetwork):
     own_tokenizer: Any = None  # Saved with the model, so that a folder is whole.
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """As for any Transformers model. Weights that were saved as int8 come back as floats, fit to train."""
+        pretrained_model_name_or_path = locate(pretrained_model_name_or_path)
         if found := find_adapter(pretrained_model_name_or_path, kwargs):
             # Transformers would read the base's weights without asking this class, so not as int8.
             base, adapter, hub = found
@@ -37,6 +41,26 @@ class EditCLPreTrainedModel(EditCLNetwork):
             model.name_or_path = model.config.name_or_path = str(pretrained_model_name_or_path)
         return loaded
 
+    def load_adapter(self, peft_model_id: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """As for any Transformers model. Each mode is then decoded as it was when the adapter was trained."""
+        hub = kwargs.get("adapter_kwargs") or {}
+        if found := find_adapter(peft_model_id, hub):
+            check_base(self.config, found[0])
+        state = None if peft_model_id is None else read_state(peft_model_id, hub)
+        loaded = super().load_adapter(peft_model_id, *args, **kwargs)
+        if state is not None or not self.handed_over:  # Or it is being trained, and this is one of its checkpoints.
+            follow_adapter(self, state)
+        return loaded
+
+    def _load_from_state_dict(self, state_dict: Mapping[str, Any], prefix: str, *args: Any) -> None:
+        """This is all that the model sees of `PeftModel.from_pretrained`, which does not say where the adapter is."""
+        if prefix and (adapters := getattr(self, "peft_config", None)):
+            for adapter in adapters.values():
+                check_base(self.config, adapter.base_model_name_or_path)
+            if not self.handed_over:
+                follow_adapter(self, None)
+        super()._load_from_state_dict(state_dict, prefix, *args)
+
     @classmethod
     def register_for_auto_class(cls, *args: Any, **kwargs: Any) -> None:
         """The package's own classes are always saved with their code, which Transformers could not copy itself."""
@@ -54,7 +78,9 @@ class EditCLPreTrainedModel(EditCLNetwork):
             return
         if tokenizer is not None:
             tokenizer.save_pretrained(save_directory)
-        if os.path.exists(os.path.join(save_directory, "config.json")):  # Under an adapter, only that is saved.
+        if getattr(self, "_hf_peft_config_loaded", False):  # Only the adapter was saved.
+            save_state(self.config, save_directory)
+        if os.path.exists(os.path.join(save_directory, "config.json")):
             save_code(save_directory)
             if int8:
                 save_int8(self, save_directory)

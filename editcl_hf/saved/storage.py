@@ -1,4 +1,4 @@
-"""What a saved folder holds beyond Transformers' usual files: int8 weights, or an adapter."""
+"""What a saved folder holds beyond Transformers' usual files: int8 weights."""
 
 import json
 from pathlib import Path
@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, find_adapter_config_file, is_peft_available
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 _SCALE = ".int8_scale"
 _GROUP = 64  # Weights that share a scale. One outlier then costs the precision of these alone.
-_HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "token", "revision", "subfolder", "proxies")
+HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "token", "revision", "subfolder", "proxies")
 
 
 def update_config(folder: Any, **values: Any) -> None:
@@ -33,24 +33,12 @@ def save_int8(model: torch.nn.Module, folder: Any) -> None:
     update_config(folder, int8_on_disk=True)
 
 
-def find_adapter(name: Any, arguments: dict[str, Any]) -> tuple[str, str, dict[str, Any]] | None:
-    """If a PEFT adapter is being loaded: its base model, its own name, and the arguments that fetch it."""
-    if name is None or not is_peft_available():
-        return None
-    hub = {key: arguments[key] for key in _HUB_ARGUMENTS if arguments.get(key) is not None}
-    if adapter := (arguments.get("adapter_kwargs") or {}).get("_adapter_model_path"):  # An Auto class found it.
-        return name, adapter, hub
-    if Path(name, CONFIG_NAME).exists() or not (file := find_adapter_config_file(str(name), **hub)):
-        return None
-    return json.loads(Path(file).read_text(encoding="utf-8"))["base_model_name_or_path"], str(name), hub
-
-
 def load_int8(config_class: Any, name: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """`from_pretrained`'s arguments, with the weights as a state dict of floats if they are int8 on disk."""
     unchanged = arguments | {"pretrained_model_name_or_path": name}
     if name is None:
         return unchanged
-    hub = {key: arguments[key] for key in _HUB_ARGUMENTS if key in arguments}
+    hub = {key: arguments[key] for key in HUB_ARGUMENTS if key in arguments}
     if not config_class.get_config_dict(name, **hub)[0].get("int8_on_disk"):
         return unchanged
     config = arguments.get("config")
