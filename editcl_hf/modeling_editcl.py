@@ -19,6 +19,8 @@ from .network.scorer import Changes
 from .network.state import State
 from .network.vocabulary import Vocabulary
 from .network.warm import WarmPreset, encoder_of
+from .runtime.token_ids import generate_scored
+from .saved.hub import find_tokenizer
 from .saved.saving import EditCLPreTrainedModel
 from .search.generation import EditCLGenerationMixin
 
@@ -55,6 +57,9 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
 
     Start a new one with `from_backbone` (the warm preset) or `from_tokenizer` (the paper's).
     """
+
+    find_tokenizer = find_tokenizer
+    generate_scored = generate_scored
 
     def __init__(self, config: EditCLConfig) -> None:
         super().__init__(config, PRESETS[config.preset])
@@ -133,9 +138,8 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
 
         Each head's loss is divided by its entry of `label_counts`, by default its number of labels in this batch.
         """
-        if self.training and self.shortlist_grows and self.config.scorer is not None:  # In a user's own loop.
-            taught = [self.config.control_tokens[number].partition("=") for number in control_ids[control_ids >= 0]]
-            self.hand_to_heads({value for name, _, value in taught if name == "mode"})
+        if self.training and torch.is_grad_enabled():
+            self._teach_heads(control_ids)
         memory = self.encode(input_ids, attention_mask, word_ids, control_ids).select(state_sources)
         state = State.of(state_pieces, state_origins)
         decoded = self.decode(state, memory)
@@ -151,4 +155,13 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
                 reposition_labels=reposition_labels, placeholder_labels=placeholder_labels, token_labels=token_labels
             )
         losses = torch.stack([reposition, placeholder, token]) / label_counts.clamp(min=1)
-        return EditCLOutput((losses * losses.new_tensor(self.config.loss_weights)).sum(), losses.detach())
+        loss = (losses * losses.new_tensor(self.config.loss_weights)).sum()
+        if loss.requires_grad and not self.training:  # A loop may never call `train`. Then `backward` is the sign.
+            loss.register_hook(lambda _: self._teach_heads(control_ids))
+        return EditCLOutput(loss, losses.detach())
+
+    def _teach_heads(self, control_ids: Tensor) -> None:
+        """In a user's own loop, only the batches say which modes are being trained."""
+        if self.config.scored_modes:
+            taught = [self.config.control_tokens[i].partition("=") for i in control_ids.unique().tolist() if i >= 0]
+            self.hand_to_heads(value for name, _, value in taught if name == "mode")
