@@ -55,7 +55,7 @@ def test_save_and_load_change_nothing(tiny, tokenizer, pairs, tmp_path, preset, 
     model = tiny(preset)
     model.save_pretrained(tmp_path)
     loaded = auto.from_pretrained(tmp_path)
-    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 2
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
     batch = EditCLCollator(tokenizer, model.config)(list(pairs))
     assert loaded(**batch).loss == model(**batch).loss
@@ -93,8 +93,8 @@ def test_cut_off_weights_and_newer_formats_are_named(tiny, tmp_path, int8):
     weights.write_bytes(weights.read_bytes()[:-1000])
     with pytest.raises(OSError, match="cut off or damaged"):
         AutoModel.from_pretrained(tmp_path)
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
-    with pytest.raises(ValueError, match="saved in format 2.*upgrade"):
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 3}))
+    with pytest.raises(ValueError, match="saved in format 3.*upgrade"):
         AutoModel.from_pretrained(tmp_path)
 
 

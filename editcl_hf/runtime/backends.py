@@ -17,7 +17,7 @@ from transformers.utils import cached_file
 
 from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
-from .export import GRAPHS, MANIFEST, NEEDS_EXTRA, export_graphs
+from .export import GRAPHS, HEAD_GRAPHS, MANIFEST, NEEDS_EXTRA, SCORER_GRAPHS, export_graphs, graphs_of
 from .threads import torch_threads
 
 logger = logging.getLogger(__name__)
@@ -27,38 +27,49 @@ SUBFOLDER = "onnx"
 
 
 class OnnxModel:
-    """Generates as `model` does, with ONNX Runtime in place of its three heavy parts."""
+    """Generates as `model` does, with ONNX Runtime in place of its heavy parts.
+
+    The graphs of the default mode's search are opened at once, and any others when a search first needs them.
+    """
 
     def __init__(self, model: EditCLNetwork, folder: Path) -> None:
         self.folder, self._lock = folder, threading.Lock()
         self.precision = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["precision"]
         self._model = model
-        self._twins: dict[int, EditCLNetwork] = {}
-        self._twin(torch.get_num_threads())
+        self._twins: dict[tuple[int, tuple[str, ...]], EditCLNetwork] = {}
+        for name in graphs_of(model.config):
+            if not (file := folder / f"{name}.onnx").is_file():
+                raise _damaged(file, "no such file")
+        self._twin(SCORER_GRAPHS if model.config.modes[0] in model.config.scored_modes else HEAD_GRAPHS)
 
-    def _twin(self, threads: int) -> EditCLNetwork:
+    def _twin(self, graphs: tuple[str, ...]) -> EditCLNetwork:
         """A model that shares the original's tensors. A session's threads are fixed, so each number has its own."""
+        threads = torch.get_num_threads()
         with self._lock:
-            if threads not in self._twins:
-                twin, sessions = copy.copy(self._model), _Sessions(self.folder, threads)
-                for name in GRAPHS:
+            if (threads, graphs) not in self._twins:
+                twin, sessions = copy.copy(self._model), _Sessions(self.folder, graphs, threads)
+                for name in graphs:
                     setattr(twin, f"run_{name}", getattr(sessions, name))
-                self._twins[threads] = twin
-            return self._twins[threads]
+                self._twins[threads, graphs] = twin
+            return self._twins[threads, graphs]
 
     def generate(self, **inputs: Any) -> Any:
-        twin = self._twin(torch.get_num_threads())
+        twin = self._twin(HEAD_GRAPHS)
         with torch_threads(1):  # PyTorch's idle threads spin, on the cores that ONNX Runtime needs.
             return twin.generate(**inputs)
 
     def find_offers(self, *args: Any, **inputs: Any) -> Any:
-        twin = self._twin(torch.get_num_threads())
+        twin = self._twin(SCORER_GRAPHS)
         with torch_threads(1):
             return twin.find_offers(*args, **inputs)
 
 
+def _damaged(file: Path, cause: object) -> OSError:
+    return OSError(f"{file} is missing or damaged, so delete {file.parent} and export again: {cause}")
+
+
 class _Sessions:
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, graphs: tuple[str, ...], threads: int) -> None:
         try:
             import onnxruntime
         except ImportError:
@@ -70,12 +81,12 @@ class _Sessions:
         options.add_session_config_entry("session.intra_op.spin_duration_us", "3000")
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self.sessions = {}
-        for name in GRAPHS:
+        for name in graphs:
             file = folder / f"{name}.onnx"
             try:
                 self.sessions[name] = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
             except Exception as error:  # Its errors share no other base class.
-                raise OSError(f"{file} is missing or damaged, so delete {folder} and export again: {error}") from None
+                raise _damaged(file, error) from None
 
     def _run(self, name: str, *inputs: Tensor) -> list[Tensor]:
         feed = {key: tensor.numpy() for key, tensor in zip(GRAPHS[name][0], inputs, strict=True)}
@@ -99,6 +110,9 @@ class _Sessions:
             for output, part in zip(outputs, found, strict=True):
                 output[rows, : sizes[0]] = part
         return outputs
+
+    def layers(self, embedded: Tensor, mask: Tensor) -> Tensor:
+        return self._run_unpadded("layers", embedded, mask)[0]
 
     def encoder(self, embedded: Tensor, mask: Tensor) -> list[Tensor]:
         return self._run_unpadded("encoder", embedded, mask)
@@ -142,7 +156,7 @@ def _exported(model: EditCLNetwork, mark: str) -> Path | None:
     if found != mark:
         logger.warning("The ONNX graphs in %s are not those of these weights, and are passed over.", name)
         return None
-    for graph in GRAPHS:
+    for graph in graphs_of(model.config):
         cached_file(name, f"{SUBFOLDER}/{graph}.onnx", revision=revision)
     return manifest.parent
 
@@ -156,6 +170,6 @@ def _cached(model: EditCLNetwork, mark: str) -> Path:
             export_graphs(model, Path(scratch, mark), "int8", mark)
             folder.mkdir(exist_ok=True)
             # The manifest goes last, so another process sees a whole export or none.
-            for file in (*(f"{graph}.onnx" for graph in GRAPHS), MANIFEST):
+            for file in (*(f"{graph}.onnx" for graph in graphs_of(model.config)), MANIFEST):
                 Path(scratch, mark, file).replace(folder / file)
     return folder

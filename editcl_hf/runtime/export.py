@@ -1,4 +1,4 @@
-"""Writing a model's three heavy parts as ONNX graphs, with a free batch size and length."""
+"""Writing a model's heavy parts as ONNX graphs, with a free batch size and length."""
 
 import copy
 import json
@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..configuration_editcl import EditCLConfig
 from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
 from .quantization import quantize
@@ -24,7 +25,14 @@ GRAPHS: dict[str, tuple[dict[str, dict[int, str]], dict[str, dict[int, str]]]] =
     "encoder": ({"embedded": _TOKENS, "mask": _TOKENS}, {"tokens": _TOKENS, "keys_values": _TOKENS}),
     "decoder": ({"hidden": _SLOTS, "mask": _SLOTS, "keys_values": _TOKENS, "source_mask": _TOKENS}, {"output": _SLOTS}),
     "vocabulary": ({"query": {0: "rows"}}, {"logits": {0: "rows"}}),
+    "layers": ({"embedded": _TOKENS, "mask": _TOKENS}, {"states": _TOKENS}),
 }
+SCORER_GRAPHS, HEAD_GRAPHS = ("layers",), ("encoder", "decoder", "vocabulary")
+
+
+def graphs_of(config: EditCLConfig) -> tuple[str, ...]:
+    """The names of a model's graphs."""
+    return HEAD_GRAPHS if config.scorer is None else SCORER_GRAPHS + HEAD_GRAPHS
 
 
 class _Part(nn.Module):
@@ -44,11 +52,13 @@ def sample_inputs(model: EditCLNetwork, batch: int, tokens: int, slots: int) -> 
     )
     source_mask, mask = (torch.arange(size) < size - torch.arange(batch)[:, None] for size in (tokens, slots))
     hidden = torch.randn(batch, slots, model.config.hidden_size, generator=generator)
-    return {
+    inputs = {
+        "layers": (embedded, source_mask),
         "encoder": (embedded, source_mask),
         "decoder": (hidden, mask, model.run_encoder(embedded, source_mask)[1], source_mask),
         "vocabulary": (torch.randn(batch, embedded.shape[2], generator=generator),),
     }
+    return {name: inputs[name] for name in graphs_of(model.config)}
 
 
 @torch.no_grad()
@@ -72,13 +82,15 @@ def export_graphs(model: EditCLNetwork, folder: Path, precision: str, mark: str 
         return query @ table if prior is None else query @ table + prior
 
     functions: dict[str, Callable[..., Any]] = {
+        "layers": model.run_layers,
         "encoder": model.run_encoder,
         "decoder": model.run_decoder,
         "vocabulary": vocabulary,
     }
     traced, other = sample_inputs(model, 2, 9, 7), sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, (inputs, outputs) in GRAPHS.items():
+    for name in graphs_of(model.config):
+        inputs, outputs = GRAPHS[name]
         if name == "vocabulary":  # Made last, since each graph's export holds several copies of its weights.
             table, prior = model.output_table()
             table = table.detach().T

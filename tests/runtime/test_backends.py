@@ -11,6 +11,7 @@ from transformers import AutoConfig, pipeline
 from editcl_hf import EditCLConfig, EditCLForTextEditing, TextEditingPipeline
 from editcl_hf.runtime import backends
 from editcl_hf.runtime.export import GRAPHS, export_graphs, sample_inputs
+from editcl_hf.saved.fingerprint import fingerprint
 
 WORDS = ["Ana", "really", "left", "the", "harbour", ",", "yesterday", "it", "is", "not", "25", "(late)", "ferry", "."]
 TEXTS = [" ".join(random.Random(n).choices(WORDS, k=n)) for n in (1, 2, 5, 5, 9, 14, 33, 60)]
@@ -130,3 +131,44 @@ def test_the_bundled_model_in_int8_stays_close_to_pytorch(editor, onnx_editor, v
     ours, theirs = texts_of(onnx_editor(varied)), texts_of(editor(varied))
     assert sum(map(str.__eq__, ours, theirs)) >= 0.8 * len(varied)
     assert ours == [onnx_editor(text)["edited_text"] for text in varied]
+
+
+def test_the_scorers_graph_does_the_encoders_work_and_keeps_to_its_copy(tiny_scorer, scores_of, exported):
+    model = tiny_scorer()
+    wanted = scores_of(model, TEXTS)
+    model.hand_to_heads(["headline"])
+    model.encoder.final_layer_norm.weight.data *= torch.randn(64)
+    editor = exported(model, "fp32")
+    editor.model.reader.register_forward_pre_hook(lambda *_: pytest.fail("PyTorch ran"))
+    assert scores_of(editor.onnx, TEXTS) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_in_int8_a_score_is_close_and_the_batch_does_not_change_it(tiny_scorer, scores_of, exported):
+    editor = exported(tiny_scorer(), "int8")
+    together, full = scores_of(editor.onnx, TEXTS), scores_of(editor.model, TEXTS)
+    alone = {key: score for text in TEXTS for key, score in scores_of(editor.onnx, [text]).items()}
+    assert together == pytest.approx(alone, abs=1e-5)
+    errors = [abs(score - full[key]) for key, score in together.items() if key in full]
+    assert len(errors) > 0.8 * len(full) and 0 < max(errors) < 0.05
+
+
+def test_a_graph_is_opened_when_its_search_first_runs(tiny_scorer, exported, tmp_path):
+    def load():
+        return pipeline("text-editing", model=str(tmp_path), backend="onnx", device="cpu")
+
+    editor = exported(tiny_scorer(), "fp32")
+    assert editor(TEXTS, search="chain") != editor(TEXTS)
+    (tmp_path / "onnx/decoder.onnx").write_bytes(b"cut")
+    assert load()(TEXTS) == editor(TEXTS)
+    with pytest.raises(OSError, match="decoder.onnx is missing or damaged"):
+        load()(TEXTS, search="chain")
+    (tmp_path / "onnx/layers.onnx").write_bytes(b"cut")
+    with pytest.raises(OSError, match="layers.onnx is missing or damaged"):
+        load()
+
+
+def test_the_fingerprint_follows_the_layers_that_the_scorer_reads(tiny_scorer):
+    model = tiny_scorer()
+    before = fingerprint(model)
+    model.config.scorer = model.config.scorer | {"layers": [2, 1]}
+    assert fingerprint(model) != before

@@ -10,6 +10,7 @@ from datasets import Dataset
 from transformers import AutoModel, pipeline
 
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
+from editcl_hf.saved.fingerprint import fingerprint
 
 SAVED = Path(__file__).with_name("format_1")
 CHECKPOINT = "run/checkpoint-3"
@@ -31,7 +32,11 @@ def test_the_edits_are_those_of_the_release(case):
     editor = pipeline("text-editing", model=str(SAVED / case["model"]), device="cpu")
     for found, pinned in zip(editor(PINNED["inputs"], **case["options"]), case["results"], strict=True):
         edits = [pytest.approx(edit, abs=1e-3) for edit in pinned["edits"]]
-        assert found == pinned | {"edits": edits}
+        assert {name: found[name] for name in found.keys() - {"fits"}} == pinned | {"edits": edits}
+
+
+def test_the_fingerprint_is_the_one_in_the_releases_exports():
+    assert fingerprint(AutoModel.from_pretrained(SAVED / "warm")) == "8a06626f71426375cd97cd3ace4cb461"
 
 
 def test_a_checkpoint_resumes_to_the_losses_of_the_unbroken_run(tmp_path):
