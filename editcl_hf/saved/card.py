@@ -26,8 +26,10 @@ TEMPLATE = """\
 
 # {{ code(name) }}
 
-An EditCL model (Agrawal and Carpuat, 2022). It edits text by repositioning, deleting and inserting in parallel, and \
-reports each change. It is the {{ config.preset }} preset{% if base %}, built on {{ code(base) }}{% endif %}.
+An EditCL model (Agrawal and Carpuat, 2022). {% if config.scored_modes %}It gives each possible edit a probability of \
+being safe, makes the safe ones,{% else %}It edits text by repositioning, deleting and inserting in parallel,\
+{% endif %} and reports each change. \
+It is the {{ config.preset }} preset{% if base %}, built on {{ code(base) }}{% endif %}.
 
 {% if restricted -%}
 **These weights are for research use only**, because some of their training data is.
@@ -51,6 +53,11 @@ After `import editcl_hf`, `trust_remote_code` is not needed.
 |---|---|
 | `mode` | {{ codes(config.modes) }} |
 | `ratio` | The share of the characters to keep |
+{% if floors -%}
+| `min_score` | The lowest probability of being safe that an edit may have. By default {{ floors }} |
+{% else -%}
+| `min_score` | The lowest score that an edit may have. By default there is no floor |
+{% endif -%}
 {% if config.graded_modes -%}
 | `grade` | 2 to 12, in {{ codes(config.graded_modes) }} |
 {% endif -%}
@@ -89,7 +96,17 @@ Not recorded.
 ## Limits
 
 - An edit can change the meaning, and some outputs are ungrammatical. Read the edits before you publish them.
-- It edits one or two sentences at a time, and its rules for numbers, negations and capitals are for English.
+{% if config.scored_modes -%}
+- In {{ codes(config.scored_modes) }} it scores one sentence at a time, without the sentences around it. It deletes \
+spans and makes the swaps that it was taught. It moves nothing, and leaves a sentence alone if no edit is safe enough.
+- There, `ratio` and `grade` are goals for a whole text, which `min_score` overrules: `fits` says if they were reached.
+- A score is an estimate, learned from the training data. On other text, it can be too high.
+{% endif -%}
+{% if by_heads -%}
+- {% if config.scored_modes %}In {{ codes(by_heads) }} it{% else %}It{% endif %} edits one or two sentences at a time, \
+and a score says how sure it is, not how safe the edit is.
+{% endif -%}
+- Its rules for numbers, negations and capitals are for English.
 - Text unlike its training data is edited less well. Text in another script comes back unchanged.
 
 """
@@ -149,6 +166,8 @@ def model_card(
     data = ModelCardData(model_name=name.rpartition("/")[2], eval_results=results or None, **header)
     facts: dict[str, Any] = {"config": config, "name": name, "base": header["base_model"], "restricted": restricted}
     facts |= {"scores": scores, "settings": settings, "generated": GENERATED, "example": EXAMPLE}
+    floors = (f"{config.decoding_for(mode).floor(False):g} in {_code(mode)}" for mode in config.scored_modes)
+    facts |= {"floors": ", ".join(floors), "by_heads": [m for m in config.modes if m not in config.scored_modes]}
     return ModelCard.from_template(
         data, template_str=TEMPLATE, code=_code, codes=_codes, quote=json.dumps, **facts
     ).content

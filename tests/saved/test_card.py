@@ -75,3 +75,16 @@ def test_a_model_saved_alone_is_a_whole_folder(editor, tiny, tmp_path):
 def test_the_projects_cards_parse_and_only_a_trained_model_has_results(name):
     data = ModelCard.load(Path(__file__).parents[2] / f"model_cards/{name}.md").data
     assert data.license == "other" and bool(data.eval_results) == (name == "default")
+
+
+def test_the_floors_and_the_limits_are_those_of_each_modes_search(tiny, tiny_scorer):
+    config = tiny_scorer().config
+    config.decoding["compress"]["min_score"] = 0.83
+    scored = model_card(config, "me")
+    assert "By default 0.83 in `compress`, " in scored and "`fits`" in scored and "one or two sentences" not in scored
+    config.leave_scorer("headline")
+    mixed = model_card(config, "me")
+    assert "- In `compress`, `simplify` it scores one sentence at a time" in mixed
+    assert "- In `headline` it edits one or two sentences" in mixed
+    plain = model_card(tiny("warm").config, "me")
+    assert "there is no floor" in plain and "- It edits one or two sentences" in plain and "`fits`" not in plain
