@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
+
+from .extensions import PARSER, parse_blocks
 
 Span = tuple[int, int]
 
-PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-BLOCK_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
-# Common extensions that CommonMark would take for prose.
-FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?=\S).*?^(?:\1|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
-DIRECTIVE = re.compile(r"^\s*(?:\$\$|:::|!!!|\[!\w+\]|\||\{[%{<])", re.MULTILINE)
-LABEL = re.compile(r"\[[ xX]\]\s+|\[\^[^\]\s]+\]:\s+")  # of a task or a footnote
+# What the parser leaves in a paragraph though it is not prose: a formula straight after text, an unknown kind of
+# container or alert, a tab's title, a table without a header, a template's tag.
+DIRECTIVE = re.compile(r'^\s*(?:\$\$|:::|!!!|\[!\w+\]|=== "|\||\{[%{<])', re.MULTILINE)
+CHECKBOX = re.compile(r"\[[ xX]\]\s+")  # The plugin for task lists finds only those that open a list's item.
 MARKED_WORD = re.compile(r"[*_~\[\]{}|\\]|://|www\.")
+LITERAL = ("code_inline", "html_inline", "math_inline", "math_inline_double")
 TAG = re.compile(r"<(/?)(\w+)")
 
 
@@ -26,8 +25,7 @@ class Markdown:
     def __init__(self, text: str) -> None:
         self.text = text
         self.environment: dict[str, Any] = {}  # the link definitions, which tell a link from words in brackets
-        body = FRONT_MATTER.sub(lambda matter: re.sub(r"[^\r\n]", " ", matter[0]), text)
-        self.tokens = BLOCK_PARSER.parse(body, self.environment)
+        self.tokens = parse_blocks(text, self.environment)
 
     def passages(self) -> Iterator[list[Span]]:
         """Each paragraph, cut at hard line breaks, as the spans of its lines without their marks and indentation."""
@@ -38,11 +36,11 @@ class Markdown:
             passage: list[Span] = []
             for (start, end), content in zip(lines[slice(*inline.map)], inline.content.split("\n"), strict=False):
                 prose = content.strip().removesuffix("\\").rstrip()
-                if label := LABEL.match(prose):
-                    prose = prose[label.end() :]
+                if box := CHECKBOX.match(prose):
+                    prose = prose[box.end() :]
                 # The parser reports lines but not columns. It only takes marks off the front, so look from the back.
                 found = self.text.rfind(prose, start, end) if prose else -1
-                if passage and (label or found < 0):
+                if passage and (box or found < 0):
                     yield passage
                     passage = []
                 if found >= 0:
@@ -54,26 +52,28 @@ class Markdown:
                 yield passage
 
     def markup(self, prose: str) -> list[Span]:
-        """The links, images, code, HTML elements, entities, and words that carry marks such as those of emphasis."""
+        """The links, images, code, maths, HTML elements, entities, and words with marks such as those of emphasis."""
         spans = [word.span() for word in re.finditer(r"\S+", prose) if MARKED_WORD.search(word[0])]
         state = StateInline(prose, PARSER, self.environment, [])
         open_tags: dict[str, int] = {}
         while (start := state.pos) < len(prose):
             PARSER.inline.skipToken(state)
-            if state.pos > start + 1 and prose[start] in "[!`<&":
+            if state.pos > start + 1 and prose[start] in "[!`<&$":
                 if tag := TAG.match(prose, start):
                     if tag[1]:
                         start = open_tags.pop(tag[2], start)
                     else:
                         open_tags[tag[2]] = start
                 spans.append((start, state.pos))
+                if prose[start] == "$":  # It may be no formula, and end inside code or a link, as in "$A or `$B`".
+                    state.pos = start + 1
         return sorted(spans)
 
     def structure(self, lines: list[str]) -> list[tuple[Any, ...]]:
         """All that these lines would render as but their words, to tell whether an edit made or broke any markup."""
         blocks = PARSER.parse("\n".join(lines), dict(self.environment))
         return [
-            (token.type, token.attrs, token.content.split() if token.type in ("code_inline", "html_inline") else None)
+            (token.type, token.attrs, token.content.split() if token.type in LITERAL else None)
             for block in blocks
             for token in block.children or [block]
             if token.type not in ("text", "softbreak")

@@ -1,0 +1,46 @@
+import pytest
+
+from editcl_hf.documents.editing import edit_document
+
+# The fake editor drops "very ". Here VERY marks each that should go, and the others must stay.
+CASES = {
+    "yaml": "---\ntitle: a very good one\n\nlead: a very good one\n\n---\nA VERY good text.",
+    "yaml after a blank line": "---\n\ntitle: a very good one\n\n---\nA VERY good text.",
+    "yaml ended by dots": "---\ntitle: a very good one\n...\nA VERY good text.",
+    "yaml that is invalid": "---\ntitle: a: {{ very good }}\n\nlead: a very good one\n\n---\nA VERY good text.",
+    "yaml holding a rule": "---\nlead: |\n  a\n  ---\n  a very good one\n\n---\nA VERY good text.",
+    "toml": "+++\ntitle = 'a very good one'\n\nlead = 'a very good one'\n+++\nA VERY good text.",
+    "toml after a blank line": "+++\n\ntitle = 'a very good one'\n+++\nA VERY good text.",
+    "prose between rules": "---\n\nA VERY good text.\n\n---\n\nA VERY good end.",
+    "prose after one rule": "---\nA VERY good text.",
+    "prose between long rules": "-----\nA VERY good text.\n\n-----\n",
+    "formula": "$$\na very long sum\n$$ (1)\nA VERY good text.",
+    "formula after text": "It is\n$$\na very long sum\n$$\n\nA VERY good text.",
+    "formula with a gap": "$$\na very long\n\nand very wide sum\n$$\n\nA VERY good text.",
+    "inline maths": "A VERY good $x very y$ and VERY odd $$a very b$$ sum.",
+    "prices": "From $5 to a VERY high $10, or a VERY low $3.",
+    "dollars before code": "A VERY good $HOME or `$a very b` path.",
+    "dollars before a fence": "$$ is an id.\n\n```\necho $$\na very literal line\n```\n",
+    "footnotes": "A VERY good text.[^a]\n\n[^a]: A VERY good note.\n\n    Its VERY last part.\n\n        very literal",
+    "tasks": "- [x] A VERY good task\n\n[ ] A VERY bare one\n[ ] A VERY late one",
+    "admonition": '!!! note "A very good title"\n    A VERY good\n    text.\n\n        a very literal line\n',
+    "folded admonition": '??? tip "A very good title"\n\n    === "A very good tab"\n\n    A VERY good text.',
+    "container": "::: warning A very good title\nA VERY good text.\n:::\nA VERY good end.",
+    "container of code": "::: mermaid\na very long --> arrow\n:::\n\n:::{math}\na very long sum\n:::",
+    "container of settings": "::: note.module\n  title: a very good one",
+    "alert": "> [!NOTE]\n> A VERY good text.\n\n> [!custom] A very good title\n> and a very good text.",
+    "template": "{% if a very b %}\na very good text\n{% endif %}",
+    "table without a header": "| a very good | cell |",
+}
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("name", CASES)
+def test_only_prose_is_edited(fake_editor, name, line_end):
+    marked = CASES[name].replace("\n", line_end)
+    assert edit_document(marked.replace("VERY", "very"), fake_editor)["edited_text"] == marked.replace("VERY ", "")
+
+
+@pytest.mark.parametrize("text", ["see !!! note", "see ::: note", "see [^1]: A note."])
+def test_an_edit_does_not_make_an_extension(fake_editor, text):
+    assert edit_document(text, fake_editor)["edited_text"] == text
