@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 from ..data.output import open_output
 from ..data.tables import Row, Table, read_table, write_table
 from ..data.text_files import open_text
-from ..search.requests import MAX_CHARACTERS
+from ..search.requests import MAX_CHARACTERS, Request, read_request
 from ..text.results import Item, Result
 from .editing_options import Parser, add_editing_options, editing_options
 from .formats import FORMATS, Edited, write_results
@@ -135,7 +135,14 @@ def edit_documents(editor: Any, documents: Iterable[Item], options: dict[str, An
     def edit(paragraphs: list[Item]) -> Iterator[Result]:
         return edit_stream(editor, paragraphs, options | {"protect": None}, len(paragraphs))
 
-    return (edit_document(document["text"], edit, options["protect"] or ()) for document in documents)
+    def request(prose: str) -> Request:
+        asked = {name: value for name, value in options.items() if name not in ("protect", "batch_size")}
+        return read_request(prose, asked, editor.model.config)
+
+    wishes: dict[str, Any] = {}
+    if options["ratio"] is not None or options["grade"] is not None:
+        wishes = {"goal_for": lambda prose: request(prose).goal, "as_one": request("").decoding.search == "scored"}
+    return (edit_document(document["text"], edit, options["protect"] or (), **wishes) for document in documents)
 
 
 def write(

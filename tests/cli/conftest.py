@@ -1,7 +1,9 @@
 from types import SimpleNamespace
 
 import pytest
+import stub_offers
 
+from editcl_hf import EditCLForTextEditing
 from editcl_hf.cli import main
 
 
@@ -16,3 +18,19 @@ def editcl(capsys, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return run
+
+
+@pytest.fixture(scope="session")
+def scored_folder(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scored")
+    modes = [f"mode={mode}" for mode in stub_offers.MODES]
+    settings = {"decoding": stub_offers.MODES, "control_tokens": modes, "graded_modes": ["simplify"]}
+    tiny("warm", scorer={"layers": [1], "size": 8}, **settings).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def scored(scored_folder, monkeypatch):
+    """The folder of a tiny model with scored modes, whose offers are those of `stub_offers`."""
+    monkeypatch.setattr(EditCLForTextEditing, "find_offers", stub_offers.find_offers)
+    return scored_folder

@@ -19,11 +19,12 @@ def test_arguments_and_options(editcl, fake_editor):
     run = editcl(
         *("edit", "A very old cat.", "--mode", "simplify", "A very big dog.", "--ratio", "0.7", "--grade", "5"),
         *("--protect", "very big", "--control", "tone=a=b", "--max-iterations", "2", "--batch-size", "8"),
+        *("--min-score", "0"),
     )
     assert (run.status, run.out, run.err) == (0, "A old cat.\nA very big dog.\n", "")
     assert fake_editor.calls[-1][1] == {
         **{"mode": "simplify", "ratio": 0.7, "grade": 5, "protect": ["very big"], "controls": {"tone": "a=b"}},
-        **{"max_iterations": 2, "batch_size": 8, "progress": False},
+        **{"max_iterations": 2, "batch_size": 8, "min_score": 0, "progress": False},
     }
 
 

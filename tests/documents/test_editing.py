@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from editcl_hf import apply_edits
 from editcl_hf.documents.editing import edit_document
+from editcl_hf.text.selection import Goal
 
 # The fake editor drops "very " and "see ". Here VERY marks each that should go, and the others must stay.
 MARKDOWN = """\
@@ -67,11 +68,12 @@ def edited(text, *changes):
     return edit_document(text, edit, protect=["2.5 mg"])
 
 
+@pytest.mark.parametrize("as_one", [False, True])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_only_prose_is_edited(fake_editor, line_end):
+def test_only_prose_is_edited(fake_editor, line_end, as_one):
     marked = MARKDOWN.replace("\n", line_end)
     text = marked.replace("VERY", "very")
-    result = edit_document(text, fake_editor)
+    result = edit_document(text, fake_editor, as_one=as_one)
     assert result["edited_text"] == marked.replace("VERY ", "")
     assert [(edit["start"], edit["end"]) for edit in result["edits"]] == [
         m.span() for m in re.finditer("VERY ", marked)
@@ -111,7 +113,18 @@ def test_a_deletion_across_lines_is_reported_around_the_line_end():
     [("In 1984. Then more", ("In ", "")), ("one\nso - two", ("so ", "")), ("one\ntwo\nthree", ("two ", ""))],
 )
 def test_edits_that_would_change_the_layout_are_dropped(text, change):
-    assert edited(text, change) == {"edited_text": text, "iterations": 0, "edits": []}
+    assert edited(text, change) == {"edited_text": text, "iterations": 0, "edits": [], "fits": True}
+
+
+@pytest.mark.parametrize("as_one", [False, True])
+@pytest.mark.parametrize(("characters", "fits"), [(18, True), (17, False)])
+def test_fits_is_of_the_prose_as_it_ends_up(fake_editor, characters, fits, as_one):
+    def goal_for(prose):
+        assert prose == "a very b\nsee 1984. Then"
+        return Goal(characters)
+
+    result = edit_document("# Title\n\n- a very\n  b\n\nsee 1984. Then\n", fake_editor, (), goal_for, as_one)
+    assert (result["edited_text"], result["fits"]) == ("# Title\n\n- a\n  b\n\nsee 1984. Then\n", fits)
 
 
 def test_moves_are_numbered_through_the_document():
