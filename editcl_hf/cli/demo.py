@@ -15,11 +15,13 @@ from .loading import load_editor
 
 LONGEST_TEXT = 20_000  # characters
 AUTOMATIC = "the model's choice"
+MIN_SCORES = ("0.99", "0.95", "0.9", "0.85", "0.8", "0.7", "0.6", "0.5", "0.4", "0.2", "0")
 STYLE = """
 #result p, #result td { white-space: pre-wrap; overflow-wrap: anywhere; }
 #result p { font-size: 1.1rem; line-height: 1.7; }
 #result td, #result th { padding: 0.2em 0.8em; text-align: left; }
 #result [role=alert] { color: #c00; }
+#result [role=status] { font-size: 1rem; padding-left: 0.6em; border-left: 4px solid #e90; }
 """ + "\n".join(f"#result {rule}" for rule in EDIT_STYLE.splitlines())
 
 
@@ -30,18 +32,26 @@ def table(name: str, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> st
     return f'<table id="{name}">{line("th", header)}{"".join(line("td", row) for row in rows)}</table>'
 
 
-def show(editor: Any, text: str, mode: str, percent: Any, grade: Any, protect: str) -> str:
+def shortfall(has_length: bool, has_grade: bool) -> str:
+    asked = " or the ".join(["length"] * has_length + ["grade"] * has_grade)
+    advice = "A lower minimum score allows more edits, and more mistakes."
+    return f'<p id="shortfall" role="status">The {asked} that you asked for was not reached. {advice}</p>'
+
+
+def show(editor: Any, text: str, mode: str, percent: Any, grade: Any, protect: str, min_score: str = AUTOMATIC) -> str:
     """The result as HTML, or the reason that there is none."""
     try:
         if not text.strip():
             raise ValueError("Type or paste a text to edit.")
         if len(text) > LONGEST_TEXT:
             raise ValueError(f"This page takes {LONGEST_TEXT:,} characters at most. Use editcl edit for more.")
+        graded = grade != AUTOMATIC and mode in editor.model.config.graded_modes
         result = editor(
             text,
             mode=mode,
             ratio=None if percent == AUTOMATIC else int(percent.rstrip("%")) / 100,
-            grade=None if grade == AUTOMATIC or mode not in editor.model.config.graded_modes else int(grade),
+            grade=int(grade) if graded else None,
+            min_score=None if min_score == AUTOMATIC else float(min_score),
             protect=[line.strip() for line in protect.splitlines()],
             return_steps=True,
         )
@@ -56,6 +66,7 @@ def show(editor: Any, text: str, mode: str, percent: Any, grade: Any, protect: s
     return (
         f'<h3>Edits</h3><div id="edits">{as_html(text, result)}</div>'
         f'<h3>Result</h3><p id="edited" dir="auto">{html.escape(edited)}</p>'
+        + ("" if result["fits"] else shortfall(percent != AUTOMATIC, graded))
         + table("sizes", ["", "Grade (ARI)", "Words", "Characters", "Length"], sizes)
         + "<h3>Steps</h3>"
         + (table("steps", ["Iteration", "After repositioning", "After inserting"], steps) if steps else "No change.")
@@ -76,12 +87,15 @@ def build_page(gradio: Any, editor: Any) -> Any:
                     graded = config.modes[0] in config.graded_modes
                     grades = [AUTOMATIC, *map(str, GRADES)]
                     grade = gradio.Dropdown(grades, value=AUTOMATIC, label="Grade", interactive=graded)
+                min_score = gradio.Dropdown(
+                    [AUTOMATIC, *MIN_SCORES], value=AUTOMATIC, label="Minimum score", info="Higher is more cautious"
+                )
                 protect = gradio.Textbox("", label="Protect", info="A word or a phrase on each line", lines=2)
                 button = gradio.Button("Edit", variant="primary")
             with gradio.Column(scale=3):
                 result = gradio.HTML(elem_id="result")
         mode.change(lambda chosen: gradio.update(interactive=chosen in config.graded_modes), mode, grade)
-        button.click(lambda *values: show(editor, *values), [text, mode, percent, grade, protect], result)
+        button.click(lambda *values: show(editor, *values), [text, mode, percent, grade, protect, min_score], result)
     return page
 
 
