@@ -1,8 +1,11 @@
 """Fitting decoding settings: the best score that keeps within limits."""
 
+import dataclasses
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from ..configuration_editcl import Decoding
 
 # Each setting's values, in order. The search steps from a value to its neighbours.
 GRID: dict[str, list[Any]] = {
@@ -15,7 +18,37 @@ GRID: dict[str, list[Any]] = {
     "join_weight": [0.5, 1, 2, 3, 5, 8],
     "min_confidence": [0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9],
 }
+FLOOR_STEPS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.99]
+WEIGHT_STEPS = [0.05, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5]
+WEIGHTS = ("trim_weight", "cut_weight", "swap_weight", "split_weight")
 Settings = dict[str, Any]
+
+
+def search_space(decoding: Decoding, with_goal: bool, without_goal: bool) -> tuple[Settings, dict[str, list[Any]]]:
+    """Where to start, and the grid, for a dev set with rows that ask for a length or a grade, or do not, or both.
+
+    A weight of 0 stays, since the kinds of edit that a mode makes are what it is.
+    """
+    start = dataclasses.asdict(decoding)
+    if decoding.search == "scored":
+        start |= {"min_score": decoding.floor(False), "goal_min_score": decoding.floor(True)}
+        grid: dict[str, list[Any]] = dict.fromkeys(
+            ["min_score"] * without_goal + ["goal_min_score"] * with_goal, FLOOR_STEPS
+        )
+        grid |= {name: WEIGHT_STEPS for name in WEIGHTS if start[name] and without_goal}
+    else:
+        grid = (
+            GRID if decoding.search == "chain" else {name: GRID[name] for name in ("deletion_bias", "insertion_bias")}
+        )
+    return {name: start[name] for name in grid}, grid
+
+
+def with_floors_in_order(settings: Settings, decoding: Decoding) -> Settings:
+    """Asking for a length or a grade must not make a mode more cautious than it is without."""
+    tuned = dataclasses.replace(decoding, **settings)
+    if decoding.search == "scored" and tuned.floor(True) > tuned.floor(False):
+        return settings | {"goal_min_score": tuned.floor(False)}
+    return settings
 
 
 class Limit(NamedTuple):
@@ -48,11 +81,14 @@ def fit(
     limits: Sequence[Limit],
     grid: Mapping[str, list[Any]],
     trials: int,
+    lower_is_better: Container[str] = ("ter",),
+    sweep: bool = False,
 ) -> Iterator[Trial]:
     """Coordinate search from `start`, yielding each trial that beats all before it.
 
     `scorer(settings)` edits the dev set and returns a function from a metric's name to its score. A trial that has
-    already lost is not scored further, so the dearest limit belongs last.
+    already lost is not scored further, so the dearest limit belongs last. A direction is given up once it stops
+    paying, but with `sweep` every value is tried: a floor changes nothing until it passes an edit's score.
     """
     tried: list[Settings] = []
 
@@ -62,7 +98,7 @@ def fit(
         tried.append(settings)
         score = scorer(settings)
         scores = {metric: score(metric)}
-        excess, loss = 0.0, scores[metric] * (1 if metric == "ter" else -1)
+        excess, loss = 0.0, scores[metric] * (1 if metric in lower_is_better else -1)
         for limit in limits:
             if best and (excess, loss) >= best[:2]:
                 return None
@@ -82,7 +118,7 @@ def fit(
                 at = min(range(len(values)), key=[_distance(v, best.settings[name]) for v in values].__getitem__)
                 # While a limit is broken, a direction gets a second step, in case the first landed on a plateau.
                 misses = 0
-                while 0 <= (at := at + direction) < len(values) and misses < 1 + (best.excess > 0):
+                while 0 <= (at := at + direction) < len(values) and (sweep or misses < 1 + (best.excess > 0)):
                     if better := attempt(best.settings | {name: values[at]}, best):
                         best, misses = better, 0
                         yield best
