@@ -75,7 +75,8 @@ def _words(text: str) -> list[str]:
 
 def allows(source: str, marks: Iterable[Mark], output: str) -> bool:
     """Whether some choice of the marks gives the words of `output`. Punctuation, case and a or an are not compared."""
-    wanted, marks = _words(output), list(marks)
+    inside = {found.start() for found in re.finditer(r"(?<=\w)(?=\w)", source)}  # No edit cuts into a word.
+    wanted, marks = _words(output), [mark for mark in marks if inside.isdisjoint((mark.start, mark.end))]
     places = sorted({0, len(source), *(at for mark in marks for at in (mark.start, mark.end))})
     reached: dict[int, set[int]] = {place: set() for place in places} | {0: {0}}  # How many words are matched there.
     for place, following in zip(places, [*places[1:], len(source)], strict=True):
