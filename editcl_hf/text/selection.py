@@ -54,12 +54,12 @@ def size_of(text: str) -> Size:
 
 
 def _plans(steps: Sequence[tuple[Priced, float, float]], step_size: float) -> list[Plan]:
-    """The cheapest plan for each level of progress, from edits with their cost and progress."""
+    """The cheapest plan for each level of progress, and the one that goes furthest, from edits with both figures."""
     ending: dict[int, list[tuple[Priced, float, float]]] = {}
     for step in steps:
         ending.setdefault(step[0].offer.change.end, []).append(step)
     # Entry n holds the plans that leave word n and all after it alone, as cost, progress and edits.
-    upto: list[dict[int, tuple[float, float, tuple[Priced, ...]]]] = [{0: (0.0, 0.0, ())}]
+    upto: list[dict[float, tuple[float, float, tuple[Priced, ...]]]] = [{0: (0.0, 0.0, ())}]
     for end in range(1, max(ending, default=0) + 1):
         best = dict(upto[-1]) if end in ending else upto[-1]
         for priced, cost, progress in ending.get(end, ()):
@@ -67,12 +67,15 @@ def _plans(steps: Sequence[tuple[Priced, float, float]], step_size: float) -> li
                 level = round((reached + progress) / step_size)
                 if level not in best or before + cost < best[level][0]:
                     best[level] = before + cost, reached + progress, (*edits, priced)
+                dearest, furthest, _ = best.get(math.inf, (-math.inf, 0.0, ()))
+                if (reached + progress, -before - cost) > (furthest, -dearest):
+                    best[math.inf] = before + cost, reached + progress, (*edits, priced)
         upto.append(best)
     return [
         Plan(
             cost, progress, Size(*map(sum, zip(*(e.saving for e in edits), strict=True))), tuple(e.offer for e in edits)
         )
-        for cost, progress, edits in sorted(upto[-1].values(), key=lambda found: found[0])
+        for cost, progress, edits in sorted(dict.fromkeys(upto[-1].values()), key=lambda found: found[0])
     ]
 
 
