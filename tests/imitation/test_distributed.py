@@ -8,12 +8,13 @@ import torch
 from ports import free_port
 
 
-@pytest.fixture(scope="module")
-def runs(tiny, tokenizer, pairs, tmp_path_factory):
+@pytest.fixture(scope="module", params=["pairs", "marks"])
+def runs(request, tiny, tiny_scorer, tokenizer, pairs, marked, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
-    tiny("warm").save_pretrained(folder / "model")
+    model, data = (tiny("warm"), pairs) if request.param == "pairs" else (tiny_scorer(), marked)
+    model.save_pretrained(folder / "model")
     tokenizer.save_pretrained(folder / "model")
-    pairs.save_to_disk(folder / "pairs")
+    data.save_to_disk(folder / "data")
     script = str(Path(__file__).with_name("two_processes.py"))
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     port = free_port()

@@ -12,18 +12,18 @@ from editcl_hf import EditCLTrainer, EditCLTrainingArguments
 
 class Recording(EditCLTrainer):
     def compute_loss(self, model, inputs, **kwargs):
-        batches.append(inputs["state_pieces"].tolist())
+        batches.append(inputs.get("state_pieces", inputs["input_ids"]).tolist())
         return super().compute_loss(model, inputs, **kwargs)
 
 
 class Gradients(TrainerCallback):
     def on_pre_optimizer_step(self, args, state, control, model, **kwargs):
-        gradients.append(torch.cat([p.grad.flatten() for p in model.parameters() if p.requires_grad]))
+        gradients.append(torch.cat([p.grad.flatten() for p in model.parameters() if p.grad is not None]))
 
 
 def run(folder, name, resume=None):
     batches.clear(), gradients.clear()
-    pairs = load_from_disk(f"{folder}/pairs")
+    data = load_from_disk(f"{folder}/data")
     args = EditCLTrainingArguments(
         f"{folder}/{name}",
         use_cpu=True,
@@ -37,10 +37,11 @@ def run(folder, name, resume=None):
         logging_steps=1,
         save_steps=3,
         disable_tqdm=True,
+        state_cache=f"{folder}/{name}-cache",
     )
-    trainer = Recording(f"{folder}/model", args, train_dataset=pairs, callbacks=[Gradients()])
+    trainer = Recording(f"{folder}/model", args, train_dataset=data, callbacks=[Gradients()])
     trainer.train(resume)
-    predicted = trainer.predict(pairs.select(range(11)))
+    predicted = trainer.predict(data.select(range(11)))
     found = {
         "world_size": args.world_size,
         "batches": batches,
