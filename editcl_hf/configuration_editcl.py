@@ -36,6 +36,7 @@ class ScorerShape(NamedTuple):
     dropout: float = 0.2
     phrasebook_bytes: int = 0
     own_encoder: bool = False  # Whether it keeps a copy from before the encoder was trained on pairs.
+    calibration: list[list[float]] = [[1.0, 0.0], [1.0, 0.0]]  # Slope and bias: of deletions, of swaps.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -15,7 +15,7 @@ from .configuration_editcl import EditCLConfig
 from .network.heads import IGNORE
 from .network.model import Preset
 from .network.paper import PaperPreset
-from .network.scorer import Changes
+from .network.scorer import Changes, Review
 from .network.state import State
 from .network.vocabulary import Vocabulary
 from .network.warm import WarmPreset, encoder_of
@@ -95,6 +95,15 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         loss = self.scorer_loss if "marks" in batch else self.imitation_loss
         return loss(input_ids, attention_mask, *args, **batch)
 
+    def review_marks(
+        self, input_ids: Tensor, attention_mask: Tensor, word_ids: Tensor, marks: Mapping[str, Tensor]
+    ) -> tuple[Tensor, Review]:
+        """What the scorer says of every span of a batch of marked sentences, and of its labelled edits."""
+        states = marks["states"] if "states" in marks else self.word_states(input_ids, attention_mask, word_ids)
+        hidden = self.scorer.read(states.to(self.dtype), marks["lengths"])
+        spans = self.scorer.propose(hidden)
+        return spans, self.review(hidden, marks["lengths"], spans, Changes(*map(marks.__getitem__, Changes._fields)))
+
     def scorer_loss(
         self,
         input_ids: Tensor,
@@ -104,10 +113,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         label_counts: Tensor | None = None,
     ) -> EditCLOutput:
         """For a batch from `MarksCollator`, which describes `marks`."""
-        states = marks["states"] if "states" in marks else self.word_states(input_ids, attention_mask, word_ids)
-        hidden = self.scorer.read(states.to(self.dtype), marks["lengths"])
-        spans = self.scorer.propose(hidden)
-        review = self.review(hidden, marks["lengths"], spans, Changes(*map(marks.__getitem__, Changes._fields)))
+        spans, review = self.review_marks(input_ids, attention_mask, word_ids, marks)
 
         def yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
             known = labels != IGNORE

@@ -19,7 +19,7 @@ from editcl_hf.configuration_editcl import ScorerShape
 from editcl_hf.data import train_bpe
 from editcl_hf.imitation.marks_corpus import declare_scorer
 from editcl_hf.network.vocabulary import Vocabulary
-from editcl_hf.text.phrasebook import Phrasebook
+from editcl_hf.text.phrasebook import Phrasebook, Tally
 from editcl_hf.text.words import split_words
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -101,7 +101,7 @@ def tiny_scorer(tiny, tokenizer):
         model = tiny("warm", seed, backbone=backbone, scorer=shape._asdict())
         declare_scorer(model)
         phrasebook = Phrasebook()
-        phrasebook.learn([], [("harbour", "garden"), ("market", "school")])
+        phrasebook.learn([], dict.fromkeys([("harbour", "garden"), ("market", "school")], Tally(listed=1)))
         model.store_phrasebook(phrasebook)
         with torch.no_grad():
             model.scorer.span.bias[1:] += 7

@@ -15,6 +15,7 @@ from ..text.changes import Change, find_change
 from ..text.edits import apply_edits
 from ..text.marks import Mark, read_marks
 from ..text.offers import Offer
+from ..text.phrasebook import Tally
 from ..text.rendering import render
 from ..text.rules import find_rules
 from ..text.words import split_words
@@ -27,6 +28,7 @@ Row = dict[str, Any]
 COLUMNS = ("marked", "verdicts")
 MIXED = "pairs and marked sentences cannot be mixed in one run: give each a stage of its own"
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_FACT = re.compile(r"(rating|safe|unsafe) ?= ?(\d+)")
 DRAWS = 3
 # How likely a pair of each mode is to take a mark of each kind.
 MODES = {
@@ -163,13 +165,17 @@ def _draw(chances: Mapping[Change, float], rng: random.Random) -> tuple[Offer, .
     return tuple(Offer(change, 1, 1) for change in taken)
 
 
-def read_word_list(path: StrPath) -> list[tuple[str, str]]:
-    """Lines of a phrase and its plainer replacements, parted by tabs."""
-    pairs = []
+def read_word_list(path: StrPath) -> list[tuple[str, str, Tally]]:
+    """Lines of a phrase and its plainer replacements, or of one replacement and facts such as `rating=9`."""
+    entries = []
     for number, (old, *cells) in _lines_of_cells(path).items():
-        if not old or not (news := list(filter(None, cells))):
+        facts = {found[1]: int(found[2]) for cell in cells if (found := _FACT.fullmatch(cell))}
+        news = [cell for cell in cells if cell and not _FACT.fullmatch(cell)]
+        if not old or not news:
             raise ValueError(f"{path}, line {number}: expected a phrase, a tab and its replacement")
-        pairs += [(old, new) for new in news]
-    if not pairs:
+        if not 1 <= facts.get("rating", 1) <= 10:
+            raise ValueError(f"{path}, line {number}: a rating is from 1 to 10, not {facts['rating']}")
+        entries += [(old, new, Tally(**facts or {"listed": 1})) for new in news]
+    if not entries:
         raise ValueError(f"{path}: the word list is empty")
-    return pairs
+    return entries

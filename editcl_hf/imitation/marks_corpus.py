@@ -11,7 +11,7 @@ from ..configuration_editcl import SCORED_MODES
 from ..data.marked import read_word_list
 from ..network.scoring import EditCLScoringNetwork
 from ..text.changes import find_change
-from ..text.phrasebook import LONGEST_PHRASE, phrase_of
+from ..text.phrasebook import LONGEST_PHRASE, Tally, phrase_of
 from ..text.readability import GRADES
 from ..text.segments import LONGEST_SEGMENT
 from ..text.words import count_scripts, split_words
@@ -72,14 +72,16 @@ def declare_scorer(network: EditCLScoringNetwork) -> None:
     }
 
 
-def listed_swaps(word_list: str | None) -> set[tuple[str, str]]:
-    """A word list's entries, in the phrasebook's form."""
-    listed, unfit = set(), []
-    for old, new in read_word_list(word_list) if word_list else ():
+def listed_swaps(word_list: str | None) -> dict[tuple[str, str], Tally]:
+    """A word list's entries, in the phrasebook's form. A line that is repeated counts once."""
+    listed: dict[tuple[str, str], Tally] = {}
+    unfit = []
+    for old, new, tally in read_word_list(word_list) if word_list else ():
         words = split_words(f"x {old}")  # Not at a sentence's start, where a capital would mean nothing.
         change = find_change(words, 2, len(old) + 2, new)
         if change and change.new and change.end - change.first <= LONGEST_PHRASE:
-            listed.add((phrase_of(words, change.first, change.end), change.new))
+            swap = phrase_of(words, change.first, change.end), change.new
+            listed[swap] = Tally(*map(max, tally, listed.get(swap, tally)))
         else:
             unfit.append(f"{old!r} to {new!r}")
     if unfit:
@@ -89,7 +91,10 @@ def listed_swaps(word_list: str | None) -> set[tuple[str, str]]:
 
 
 def learn_swaps(
-    network: EditCLScoringNetwork, collator: MarksCollator, examples: dict[str, Example], listed: set[tuple[str, str]]
+    network: EditCLScoringNetwork,
+    collator: MarksCollator,
+    examples: dict[str, Example],
+    listed: dict[tuple[str, str], Tally],
 ) -> None:
     """Add the sentences' swaps, and those of a word list, to the model's phrasebook."""
     collator.phrasebook, collator.counted = copy.deepcopy(network.phrasebook), examples

@@ -15,6 +15,7 @@ from transformers.training_args import ParallelMode
 from ..data.marked import is_marked
 from ..modeling_editcl import HEADS, EditCLForTextEditing, count_labels, name_losses
 from .arguments import EditCLTrainingArguments, preset_roll_in
+from .calibration import calibrate
 from .card import PublishingTrainer, describe_data
 from .checkpoints import ResumingTrainer
 from .collator import EditCLCollator, RollInPolicy
@@ -159,7 +160,10 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         """`resume_from_checkpoint=True` takes the last whole checkpoint, or starts afresh if there is none yet."""
         self._head_losses.zero_()
         self._head_losses_since = 0
-        return super().train(*args, **kwargs)
+        output = super().train(*args, **kwargs)
+        if self.on_marks and is_marked(self.eval_dataset):
+            calibrate(self.model, self._dev_collator(self.eval_dataset), self.eval_dataset)
+        return output
 
     def _load_from_checkpoint(self, *args: Any, **kwargs: Any) -> None:
         """A model that was itself loaded from the checkpoint has by now counted the marked sentences twice."""

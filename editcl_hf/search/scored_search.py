@@ -30,8 +30,10 @@ def find_offers(
         dict.fromkeys(_likeliest_deletions(words, unmarked[row]), NO_TALLIES) | phrasebook.look_up(words)
         for row, words in enumerate(sentences)
     ]
-    review = network.review(hidden, lengths, spans, stack_changes(vocabulary, proposed).to(states.device))
-    found = iter(torch.stack(review, 1).sigmoid().tolist())
+    stacked = stack_changes(vocabulary, proposed).to(states.device)
+    review = network.review(hidden, lengths, spans, stacked)
+    slope, bias = review.safe.new_tensor(network.config.scorer_shape.calibration)[(stacked.tokens[:, 0] >= 0).long()].T
+    found = iter(torch.stack(review._replace(safe=slope * review.safe + bias), 1).sigmoid().tolist())
     return [
         [Offer(change, safe, marked if change.new else trim) for change, (marked, safe, trim) in zip(changes, found)]  # noqa: B905
         for changes in proposed

@@ -81,9 +81,9 @@ def _price(text: str, words: Sequence[Word], offer: Offer, taste: Taste) -> Pric
     if offer.change.new:
         shortening = taste.trim_weight * amount * offer.slight * (saved.characters >= SLIGHTEST_SAVING)
         return Priced(offer, saved, shortening, taste.swap_weight * offer.slight**0.5, 0)
-    # The root spreads edits over sentences: two short trims are worth more than one as long as both.
-    weight = offer.slight * taste.trim_weight + (1 - offer.slight) * taste.cut_weight
-    return Priced(offer, saved, weight * amount**0.5, 0, (1 - offer.slight) * amount)
+    # Even a short trim tightens a sentence, hence the root. A cut is worth only the room that it makes.
+    loss = (1 - offer.slight) * amount
+    return Priced(offer, saved, taste.trim_weight * offer.slight * amount**0.5 + taste.cut_weight * loss, 0, loss)
 
 
 def _joined(left: Priced, right: Priced) -> Priced:

@@ -3,8 +3,8 @@
 import json
 import math
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .changes import Change, starts_sentence
@@ -12,7 +12,7 @@ from .words import Word, fold
 
 LONGEST_PHRASE = 6  # words
 RAREST = 0.02  # A swap that is wanted in a smaller share of its phrase's sentences is not worth scoring.
-FEATURES = 12
+FEATURES = 14
 
 
 class Tally(NamedTuple):
@@ -24,6 +24,7 @@ class Tally(NamedTuple):
     unsafe: int = 0
     seen: int = 0  # Marked sentences that have the phrase.
     swapped: int = 0  # Those that swap it for anything.
+    rating: int = 0  # In how many of ten uses a word list expects it to be right, from 1 to 10. 0 if none says.
 
     @property
     def worth_scoring(self) -> bool:
@@ -37,7 +38,9 @@ class Tally(NamedTuple):
             (self.safe + 1) / (self.unsafe + 0.5),
             (len(old) + 1) / (len(new) + 1),
         ]
-        return [*map(math.log1p, self), *map(math.log, shares), float(self.unsafe == 0), float(new.startswith("."))]
+        flags = [float(self.unsafe == 0), float(new.startswith(".")), float(self.rating == 0)]
+        rated = math.log(self.rating / (11 - self.rating)) if self.rating else 0.0
+        return [*map(math.log1p, self[:-1]), *map(math.log, shares), *flags, rated]
 
 
 class Evidence(NamedTuple):
@@ -94,22 +97,24 @@ class Phrasebook:
                 found.add((phrase_of(words, first, end), new, "safe" if safe else "unsafe"))
         return Counter(found)
 
-    def learn(self, sentences: Sequence[Evidence], listed: Iterable[tuple[str, str]] = ()) -> None:
-        """Add these sentences to the tallies, and these pairs of a phrase and its replacement from a word list."""
-        counts = Counter((old, new, "listed") for old, new in listed)
+    def learn(self, sentences: Sequence[Evidence], listed: Mapping[tuple[str, str], Tally] | None = None) -> None:
+        """Add these sentences to the tallies, and what a word list says of each phrase and replacement."""
+        listed = listed or {}
+        counts = Counter({(*pair, name): n for pair, tally in listed.items() for name, n in tally._asdict().items()})
         fresh = {(old, new) for old, new, _ in counts}
         for words, marked, verdicts in sentences:
             fresh |= {(phrase_of(words, *c[:2]), c.new) for c in (*(marked or ()), *verdicts) if c.new}
         for old, new in sorted(fresh):
             if old.count(" ") < LONGEST_PHRASE:
                 news = self.swaps.setdefault(old, {})
-                news.setdefault(new, Tally(0, 0, 0, 0, *next(iter(news.values()), Tally())[4:]))
+                news.setdefault(new, Tally(0, 0, 0, 0, *next(iter(news.values()), Tally())[4:6]))
         self._index()
         for evidence in sentences:
             counts.update(self._counts(evidence))
         for old, news in self.swaps.items():
             for new, tally in news.items():
-                news[new] = _shift(tally, old, new, counts, 1)
+                rerated = tally._replace(rating=0) if counts[old, new, "rating"] else tally
+                news[new] = _shift(rerated, old, new, counts, 1)
 
     def look_up(self, words: Sequence[Word], own: Evidence | None = None) -> dict[Change, list[float]]:
         """The swaps to score in a sentence, with their features.
@@ -127,5 +132,6 @@ class Phrasebook:
 
 
 def _shift(tally: Tally, old: str, new: str, counts: Counter[tuple[str, str, str]], sign: int) -> Tally:
-    owners = defaultdict(lambda: new, seen="", swapped="")
-    return Tally(*(n + sign * counts[old, owners[name], name] for name, n in zip(Tally._fields, tally, strict=True)))
+    owners = ("" if name in ("seen", "swapped") else new for name in Tally._fields)
+    keys = zip(owners, Tally._fields, strict=True)
+    return Tally(*(n + sign * counts.get((old, *key), 0) for n, key in zip(tally, keys, strict=True)))

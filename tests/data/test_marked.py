@@ -8,6 +8,7 @@ from editcl_hf.data import load_data
 from editcl_hf.data.marked import read_marked, read_word_list
 from editcl_hf.imitation.marks_corpus import listed_swaps
 from editcl_hf.text.marks import allows, read_marks
+from editcl_hf.text.phrasebook import Tally
 
 ONE, TWO = "The café was [really] {large|big}, we found.", '"We won," Ana said [after the game].'
 TWO_QUOTED = '"' + TWO.replace('"', '""') + '"'
@@ -102,7 +103,15 @@ def test_drawn_pairs_keep_to_the_marks_and_are_the_same_each_time(file):
     "text", ["utilise\tuse\r\n\r\nnaïve\tsimple\tgreen\t", '"utilise"\t"use"\n"naïve"\t"simple"\t"green"']
 )
 def test_a_word_list(file, text):
-    assert read_word_list(file("a.tsv", text)) == [("utilise", "use"), ("naïve", "simple"), ("naïve", "green")]
+    swaps = [("utilise", "use"), ("naïve", "simple"), ("naïve", "green")]
+    assert read_word_list(file("a.tsv", text)) == [(*swap, Tally(listed=1)) for swap in swaps]
+
+
+def test_a_word_list_can_rate_a_swap_and_count_its_verdicts(file):
+    text = "utilise\tuse\trating=9\tsafe = 4\tunsafe=1\n"
+    assert read_word_list(file("a.tsv", text)) == [("utilise", "use", Tally(safe=4, unsafe=1, rating=9))]
+    with pytest.raises(ValueError, match="line 1: a rating is from 1 to 10, not 90"):
+        read_word_list(file("a.tsv", "utilise\tuse\trating=90\n"))
 
 
 @pytest.mark.parametrize(("text", "message"), [("a\tb\nc,d", "line 2: expected"), ("\ta\tb", "line 1"), ("", "empty")])
@@ -112,5 +121,5 @@ def test_a_bad_word_list(file, text, message):
 
 
 def test_entries_that_are_no_swap_are_counted(file, caplog):
-    assert listed_swaps(str(file("a.tsv", "prior to\tbefore\nin order to\tto\n"))) == {("prior to", "before")}
+    assert listed_swaps(str(file("a.tsv", "prior to\tbefore\nin order to\tto\n"))).keys() == {("prior to", "before")}
     assert "Skipping 1 entries" in caplog.text and "'in order to' to 'to'" in caplog.text

@@ -62,6 +62,18 @@ def test_verdicts_overrule_what_the_marks_left_out(make_trainer, tiny_scorer, la
     assert found[2, 3, ""] > 0.5 > found[3, 4, "garden"]
 
 
+def test_dev_verdicts_calibrate_the_scores(make_trainer, tiny_scorer, marked, scores_of):
+    """Deleting "the" is judged safe in three of five, and "Ana" in one of four. Swaps have too few verdicts."""
+    verdicts = [(9, 12, i < 180) for i in range(300)] + [(0, 3, i < 50) for i in range(200)]
+    rows = [JUDGED | {"verdicts": [{"start": a, "end": b, "text": "", "safe": safe}]} for a, b, safe in verdicts]
+    taught = Dataset.from_list([{"marked": "Ana left [the] harbour."}, {"marked": "[Ana] left [the] harbour."}] * 4)
+    trainer = make_trainer(tiny_scorer(), taught, dev=Dataset.from_list([*rows, JUDGED]), max_steps=30)
+    trainer.train()
+    found = {change: score for (_, change), score in scores_of(trainer.model, [JUDGED["source"]]).items()}
+    assert (found[2, 3, ""], found[0, 1, ""]) == pytest.approx((0.6, 0.25), abs=0.02)
+    assert trainer.model.config.scorer_shape.calibration[1] == [1, 0]
+
+
 def test_every_weight_of_the_scorer_moves_and_no_other(make_trainer, tiny_scorer, labelled):
     trainer = make_trainer(tiny_scorer(), labelled, per_device_train_batch_size=36, weight_decay=0.1)
     before = copy.deepcopy(trainer.model.state_dict())

@@ -23,7 +23,7 @@ LISTED = st.lists(st.sampled_from([("x", "p"), ("x y", "r")]), max_size=2)
 
 def learned(sentences, listed=()):
     book = Phrasebook()
-    book.learn(sentences, listed)
+    book.learn(sentences, dict.fromkeys(listed, Tally(listed=1)))
     return book
 
 
