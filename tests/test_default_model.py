@@ -19,7 +19,7 @@ def test_a_short_sentence_alone_and_beside_a_long_one(editor):
     long = ", and then ".join([FILLER[:-1].lower()] * 4) + " before the ferry left."
     assert len(long.split()) == 90
     alone, (beside, other) = editor("The ferry was postponed."), editor(["The ferry was postponed.", long])
-    assert alone == beside == {"edited_text": "The ferry was postponed.", "iterations": 0, "edits": []}
+    assert alone == beside == {"edited_text": "The ferry was postponed.", "iterations": 0, "edits": [], "fits": True}
     assert len(other["edited_text"]) < 0.9 * len(long)
 
 

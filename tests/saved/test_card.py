@@ -12,8 +12,8 @@ from editcl_hf.data.corpora import CORPORA
 from editcl_hf.saved.card import model_card
 
 
-def test_training_writes_results_data_terms_and_settings(tiny, editor, tmp_path):
-    start = tiny("warm", training_data=editor.model.config.training_data)
+def test_training_writes_results_data_terms_and_settings(tiny, tmp_path):
+    start = tiny("warm", training_data=[CORPORA["msr"].terms])
     start.save_pretrained(tmp_path / "start")
     for name, rows in (("own.csv", "a b c,a c\nb c d,b d\n"), ("dev.csv", "c d e,c e\n")):
         (tmp_path / name).write_text(f"source,target\n{rows}")
