@@ -1,43 +1,45 @@
-# The bundled model: compress, headline and simplify. model_cards/default.md has the commands around it.
+# The bundled model. model_cards/default.md has the commands around it.
 preset: warm
 backbone: google-t5/t5-small
-# No text is seen often enough to be learned by heart, and dropout's random numbers are slow on a CPU.
+# The encoder stays as it was pretrained, so it needs no dropout, and its states can be kept between epochs.
 backbone_settings: {dropout_rate: 0.0}
-frozen_encoder_layers: 1
-# Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
-model_settings:
-  decoding:
-    compress: {usual_ratio: 0.76, ratio_weight: 20, copy_weight: 0.4, join_weight: 2, consensus: 1,
-               deletion_bias: -0.1, insertion_bias: 1.2, min_confidence: 0.4}
-    headline: {join_weight: 2, min_confidence: 0.6}
-    simplify: {usual_ratio: 0.75, ratio_weight: 20, join_weight: 2, consensus: 2,
-               deletion_bias: 0.75, insertion_bias: 2.8, min_confidence: 0.25, grade_weight: 1.2}
-
-# A weight is the number of times that the run sees each pair.
-train_data:
-  - {corpus: msr, path: msr, weight: 2.5}
-  - {corpus: google_compression, path: google_compression, weight: 1.0}
-  - {corpus: asset, path: asset, weight: 2.0}
-  - {corpus: turkcorpus, path: turkcorpus, weight: 1.0}
-  - {corpus: onestopenglish, path: onestopenglish, weight: 1.5}
-  - {corpus: wiki_manual, path: wiki_manual, weight: 1.0}
-  - {corpus: wikisplit, path: wikisplit, weight: 0.35}
-dev_data:
-  - {corpus: msr, path: msr}
-  - {corpus: asset, path: asset}
-  - {corpus: google_compression, path: google_compression, limit: 300}
-num_train_epochs: 1
-max_tokens_per_batch: 1600
-# Short, since it brings no clear gain (docs/paper.md), and easy pairs rarely share a source, which makes them dear.
-curriculum_steps: 60
-
-learning_rate: 5.0e-4
+frozen_encoder_layers: 6
 adam_beta2: 0.98
-warmup_steps: 60
 lr_scheduler_type: linear
 seed: 1
+save_total_limit: 1
 
-logging_steps: 50
-save_steps: 200
-save_total_limit: 2
-int8: true
+stages:
+  # The three heads, which fine-tuning on pairs starts from. No pair is seen twice, so there is no dropout.
+  - model_settings: {intermediate_size: 512, dropout: 0.0}
+    train_data:
+      - corpus: marked_pairs
+        path: labelled/first.jsonl
+        terms: &terms >-
+          Sentences from 17 open sources, two of them CC BY-SA, and model-written ones, all with model-labelled
+          marks: commercial use allowed, with the credits on the card of editcl_hf's default model
+    num_train_epochs: 1
+    max_tokens_per_batch: 1400
+    curriculum_steps: 40
+    learning_rate: 5.0e-4
+    warmup_steps: 40
+    logging_steps: 25
+    save_steps: 200
+
+  # The scorer. A sentence with verdicts teaches more than one with marks alone, so it is seen more often.
+  - train_data:
+      - {corpus: marked, path: labelled/judged.jsonl, terms: *terms}
+      - {corpus: marked, path: labelled/unjudged.jsonl, terms: *terms, weight: 0.55}
+    dev_data:
+      - {corpus: marked, path: labelled/calibration.jsonl}
+      - {corpus: marked, path: labelled/dev.jsonl}
+    word_list: data/labelled/word_list.tsv
+    state_cache: runs/states
+    num_train_epochs: 7
+    per_device_train_batch_size: 32
+    learning_rate: 1.0e-3
+    weight_decay: 0.1
+    warmup_steps: 60
+    logging_steps: 200
+    save_steps: 1000
+    int8: true
