@@ -128,6 +128,8 @@ def share_out(plans: Sequence[Sequence[Plan]], size: Size, goal: Goal) -> list[P
         sizes = [(plan, without.plus(plan.saving, -1)) for plan in plans[number]]
         if fitting := [(plan, size) for plan, size in sizes if goal.met(size)]:
             chosen[number], total = min(fitting, key=lambda found: found[0].cost + goal.waste(found[1]))
+        elif goal.characters is None:  # Progress to a grade was reckoned sentence by sentence, which is not exact.
+            chosen[number], total = min(sizes, key=lambda found: ari_of_counts(*found[1][1:]))
     return chosen
 
 
