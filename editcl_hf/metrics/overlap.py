@@ -2,13 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+import Levenshtein
 
 from .measure import Measure, divide, each_line, percent
 
 WORD = re.compile(r"\w+")
 WHOLE_WORD = re.compile(r"\w+(?:'\w+)*")  # A contraction is one new word, not two.
+
+# The time of TER's search for shifts grows faster than the square of the words, so a long line is scored in stretches.
+LONG_LINE = 500
+STRETCH = 40
 
 
 def word_f1_line(source: str, output: str, references: tuple[str, ...]) -> tuple[float]:
@@ -30,8 +37,27 @@ def ter_scorer() -> Any:
 
 
 def ter_line(source: str, output: str, references: tuple[str, ...]) -> tuple[float, float]:
-    result = ter_scorer().sentence_score(output, references)
-    return result.num_edits, result.ref_length
+    ours, *others = (text.lower().split() for text in (output, *references))
+    if max(map(len, (ours, *others))) <= LONG_LINE:
+        result = ter_scorer().sentence_score(output, references)
+        return result.num_edits, result.ref_length
+    edits = min(
+        sum(ter_scorer().sentence_score(one, [other]).num_edits for one, other in stretches(ours, theirs))
+        for theirs in others
+    )
+    return edits, sum(map(len, others)) / len(others)
+
+
+def stretches(ours: list[str], theirs: list[str]) -> Iterator[tuple[str, str]]:
+    """Both texts in pieces that correspond, cut along their alignment, and between matching words where it can be."""
+    start = other_start = 0
+    for kind, first, last, other_first, other_last in Levenshtein.opcodes(ours, theirs):
+        for step in range(max(last - first, other_last - other_first)):
+            end, other_end = min(first + step, last), min(other_first + step, other_last)
+            if max(end - start, other_end - other_start) >= (STRETCH if step and kind == "equal" else 2 * STRETCH):
+                yield " ".join(ours[start:end]), " ".join(theirs[other_start:other_end])
+                start, other_start = end, other_end
+    yield " ".join(ours[start:]), " ".join(theirs[other_start:])
 
 
 WORD_F1 = Measure("bag of lower-cased words, best reference, mean over lines", each_line(word_f1_line), percent)
