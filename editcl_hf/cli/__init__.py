@@ -6,6 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from .failures import explain
+
 VERBS = {
     "edit": "compress or simplify text",
     "train": "train or fine-tune a model on pairs of texts",
@@ -17,7 +19,7 @@ VERBS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one verb. A user's mistake (any `ValueError` or `OSError`) becomes one line and exit status 1."""
+    """Run one verb, which may return its own status. A failure that is no bug becomes one line and exit status 1."""
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="editcl", description="Edit text with EditCL models.")
     verbs = parser.add_subparsers(dest="verb", required=True)
@@ -25,14 +27,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         verbs.add_parser(name, help=summary)
     verb = parser.parse_args(argv[:1]).verb
     try:
-        importlib.import_module(f"{__name__}.{verb}").main(argv[1:])
+        return importlib.import_module(f"{__name__}.{verb}").main(argv[1:]) or 0
     except BrokenPipeError:
         # The reader left early, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError, FloatingPointError) as error:
-        print(f"editcl {verb}: {error}", file=sys.stderr)
-        return 1
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            raise
     except KeyboardInterrupt:
         return 130
-    return 0
+    # By now the traceback, and any memory that it held, has been let go.
+    print(f"editcl {verb}: {cause}", file=sys.stderr)
+    return 1

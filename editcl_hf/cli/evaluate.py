@@ -13,7 +13,7 @@ from ..metrics import METRICS
 from ..metrics.scoring import check_metrics
 from .editing_options import Parser, add_editing_options, editing_options
 from .loading import load_editor
-from .output_files import check_not_used, data_files, read_outputs
+from .output_files import check_not_used, data_files, model_files, read_outputs
 from .report import choose_metrics, compare, describe
 from .rows import add_data_options, asked_inputs, load_rows, text_of
 from .sheets import Files, check_new, describe_judging, score_sheets, system_names, write_sheet
@@ -36,7 +36,7 @@ def report_outputs(args: argparse.Namespace) -> None:
         check_new(args.write_sheet)
     if args.save_outputs:
         sheet_files = Files.named(args.write_sheet) if args.write_sheet else ()
-        check_not_used(args.save_outputs, [*data_files(args), *args.against, *sheet_files])
+        check_not_used(args.save_outputs, [*data_files(args), *model_files(args.model), *args.against, *sheet_files])
     rows = load_rows(args)
     metrics = choose_metrics(rows, args)
     names = system_names([args.outputs or args.save_outputs or "model", *args.against])

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..runtime.backends import SUBFOLDER
 from ..runtime.export import PRECISIONS, export_graphs
 from .editing_options import Parser
-from .loading import check_destination, copy_model, load_editor
+from .loading import check_destination, copy_model, load_editor, refuse_adapter
 
 
 def main(argv: Sequence[str]) -> None:
@@ -18,6 +18,8 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--output", metavar="FOLDER", help="save an exported copy here; default: the model's folder")
     parser.add_argument("--precision", choices=PRECISIONS, default=PRECISIONS[0], help="default: int8")
     args = parser.parse_args(argv)
+    if args.output:
+        refuse_adapter(args.model, "--output")
     folder = check_destination(args.model, args.output)
     editor = load_editor(args.model, "cpu")
     with tempfile.TemporaryDirectory() as graphs:  # A failed export leaves the folder as it was.

@@ -7,6 +7,7 @@ from typing import Any
 
 import editcl_hf
 
+from ..saved.adapters import find_adapter
 from ..saved.checks import check_model, first_line
 from ..saved.remote_code import save_code
 
@@ -39,6 +40,15 @@ def check_destination(model: str | None, output: str | None) -> Path:
     if output and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ValueError(f"--output {output} is not empty")
     return folder
+
+
+def refuse_adapter(model: str | None, verb: str) -> None:
+    """An adapter's folder has neither the settings nor the weights that a tuned or exported copy is made of."""
+    if model and os.path.isdir(folder := os.path.expanduser(model)) and find_adapter(folder, {}):
+        raise ValueError(
+            f"{model} holds an adapter, and {verb} needs a whole model: first merge it into its base "
+            "(PEFT's merge_and_unload), and save that"
+        )
 
 
 def copy_model(editor: Any, model: str | None, folder: Path) -> None:

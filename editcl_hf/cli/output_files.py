@@ -2,27 +2,46 @@
 
 import argparse
 import os
+import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
+import editcl_hf
+
+from ..data.output import same_file
+from ..data.splits import SPLIT_NAMES
 from ..data.tables import FORMATS, Row, read_table
 from ..data.text_files import read_lines
 from .rows import is_plain_file
 
-SPLIT_SUFFIXES = (".src", ".tgt", ".txt", *FORMATS)
+# The names that the readers of corpora and datasets look for in a folder.
+DATA_FILE = re.compile(
+    rf"(\.(src|tgt|dst|orig|nograde|simp\.\d|gz|arrow|en\.\d\.txt)|{'|'.join(map(re.escape, FORMATS))})$"
+    rf"|^({'|'.join(chain(*SPLIT_NAMES.values()))}|[A-Z]{{3}}-[A-Z]{{3}}|newsela.*)\.txt$"
+)
+MODEL_FILE = re.compile(r"\.(json|safetensors|bin|onnx|model|py)$|^(vocab|merges)\.txt$")
 
 
 def check_not_used(path: str, others: Iterable[str]) -> None:
     """Refuse to save outputs over a file that the command reads or writes."""
-    if os.path.realpath(path) in {os.path.realpath(os.path.expanduser(other)) for other in others}:
+    if any(same_file(path, os.path.expanduser(other)) for other in others):
         raise ValueError(f"--save-outputs {path} would overwrite a file that this command needs: choose another name")
 
 
 def data_files(args: argparse.Namespace) -> list[str]:
-    """The files that the data may come from. In a folder, those are the ones named for the split."""
+    """The files that the data may come from."""
     place = Path(args.data if os.path.exists(args.data) else args.data.partition(":")[2] or args.data).expanduser()
-    inside = [file for suffix in SPLIT_SUFFIXES for file in place.glob(f"{args.split}{suffix}")]
-    return list(map(str, filter(None, [place, *inside, *(args.target_file or ()), args.draft_file])))
+    inside = list(place.glob("*"))
+    if (saved := Path(args.save_outputs).resolve()).exists() and saved.is_relative_to(place.resolve()):
+        inside.append(saved)  # It may lie deeper, and the folder may be too large to walk.
+    files = [place, *(file for file in inside if DATA_FILE.search(file.name))]
+    return list(map(str, filter(None, [*files, *(args.target_file or ()), args.draft_file])))
+
+
+def model_files(model: str | None) -> list[str]:
+    folder = Path(model or editcl_hf.DEFAULT_MODEL).expanduser()
+    return [str(file) for file in folder.glob("*") if MODEL_FILE.search(file.name)]
 
 
 def read_outputs(path: str, rows: list[Row], args: argparse.Namespace) -> list[str]:

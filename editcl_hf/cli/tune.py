@@ -13,7 +13,7 @@ from ..metrics.scoring import check_metrics
 from ..metrics.tuning import Limit, Settings, fit, search_space, with_floors_in_order
 from ..search.requests import read_request
 from .editing_options import Parser
-from .loading import check_destination, copy_model, load_editor
+from .loading import check_destination, copy_model, load_editor, refuse_adapter
 from .report import check_suited, choose_metrics
 from .rows import add_data_options, asked_inputs, load_rows
 from .trials import make_scorer
@@ -60,6 +60,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     args.metrics = args.metric and check_metrics([args.metric])
     args.limit = list(map(Limit.parse, args.limit))
     check_metrics(limit.metric for limit in args.limit)
+    refuse_adapter(args.model, "tuning")
     args.folder = check_destination(args.model, args.output)
     if args.sources < 1:
         parser.error("--sources must be 1 or more")

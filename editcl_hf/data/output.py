@@ -3,7 +3,9 @@
 import os
 import secrets
 import shutil
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +31,7 @@ def open_output(path: str | None) -> Iterator[BinaryIO]:
     if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
         raise PermissionError(f"{path}: no permission to write there")
     partial = target.with_name(f".editcl-{secrets.token_hex(4)}.partial")
-    try:
+    with _removed_afterwards(partial):
         with open(partial, "xb") as stream:
             if target.exists():
                 shutil.copymode(target, partial)
@@ -37,5 +39,32 @@ def open_output(path: str | None) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(target)
+
+
+@contextmanager
+def _removed_afterwards(file: Path) -> Iterator[None]:
+    """Also when the process is told to end, which by default runs no `finally`. It then ends as it would have."""
+
+    def end(number: int, frame: object) -> None:
+        file.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    # Only the main thread may set a handler. A signal that is ignored, as under nohup, or handled, stays so.
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    fatal = [one for one in signal.Signals if one.name in names and signal.getsignal(one) == signal.SIG_DFL]
+    try:
+        for one in fatal:
+            signal.signal(one, end)
+        yield
     finally:
-        partial.unlink(missing_ok=True)
+        file.unlink(missing_ok=True)
+        for one in fatal:
+            signal.signal(one, signal.SIG_DFL)
+
+
+def same_file(path: str | int, other: str | int) -> bool:
+    """Whether two names or descriptors are one regular file, through any link, or two names would become one."""
+    if os.path.exists(path) and os.path.exists(other):
+        return os.path.isfile(path) and os.path.samefile(path, other)
+    return isinstance(path, str) and isinstance(other, str) and os.path.realpath(path) == os.path.realpath(other)
