@@ -74,7 +74,7 @@ class CurriculumSampler:
     batches is sorted by length to spare padding.
     """
 
-    WINDOW = 8
+    window = 8
 
     def __init__(
         self,
@@ -131,9 +131,9 @@ class CurriculumSampler:
         while True:
             limit = self.limit(number // self.batches_per_step)
             # While the pool grows fast, a long window would lag behind it.
-            steady = self.limit((number + self.WINDOW) // self.batches_per_step) - limit < 0.02
+            steady = self.limit((number + self.window) // self.batches_per_step) - limit < 0.02
             # A window longer than the pool would sort the repeats of a pair into one batch.
-            window = max(1, min(self.WINDOW, int(self.batches_per_epoch * limit / 4))) if steady else 1
+            window = max(1, min(self.window, int(self.batches_per_epoch * limit / 4))) if steady else 1
             groups = [np.array(waiting, dtype=int)] if waiting else []
             cost = int(self.costs[waiting].sum())
             while cost < window * self.budget:

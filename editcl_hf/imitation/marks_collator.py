@@ -44,6 +44,7 @@ class MarksCollator:
         self.vocabulary, self.phrasebook = vocabulary, phrasebook or Phrasebook()
         self.cache: StateCache | None = None
         self.counted: dict[str, Example] = {}  # The rows that the phrasebook has counted, by `key`.
+        self._reviews: dict[str, dict[str, np.ndarray]] = {}
 
     @staticmethod
     def key(row: Mapping[str, Any]) -> str:
@@ -59,26 +60,36 @@ class MarksCollator:
         }
         return Example(self.vocabulary.slots(words), Evidence(words, list(kinds) if markings else None, judged), kinds)
 
+    def _labelled(self, row: Mapping[str, Any]) -> tuple[Example, dict[str, np.ndarray]]:
+        """With the edits to review and their labels. A training row's are kept, since they take a fifth of a step."""
+        key = self.key(row)
+        if (counted := self.counted.get(key)) is None:
+            return (example := self.read(row)), self._review(example.evidence, None)
+        if key not in self._reviews:
+            self._reviews[key] = self._review(counted.evidence, counted.evidence)
+        return counted, self._reviews[key]
+
+    def _review(self, evidence: Evidence, left_out: Evidence | None) -> dict[str, np.ndarray]:
+        words, marks, verdicts = evidence
+        swaps = self.phrasebook.look_up(words, left_out)
+        changes = {change: found for change, found in swaps.items() if marks is not None or change in verdicts}
+        changes |= {change: NO_TALLIES for change in verdicts if not change.new}
+        stacked = stack_changes(self.vocabulary, [changes])._asdict()
+        marked = [change in marks if change.new and marks is not None else IGNORE for change in changes]
+        return {name: tensor.numpy() for name, tensor in stacked.items()} | {
+            "marked_labels": np.array(marked, dtype=np.int64),
+            "safe_labels": np.array([verdicts.get(change, IGNORE) for change in changes], dtype=np.int64),
+        }
+
     def __call__(self, rows: Sequence[Mapping[str, Any]], seed: int | None = None) -> dict[str, Any]:
         """`seed` is for the sake of the pairs' collator. Nothing here is random."""
-        examples, reviewed, marked, safe = [], [], [], []
-        for row in rows:
-            counted = self.counted.get(self.key(row))
-            examples.append(example := counted or self.read(row))
-            words, marks, verdicts = example.evidence
-            swaps = self.phrasebook.look_up(words, counted and counted.evidence)
-            changes = {change: found for change, found in swaps.items() if marks is not None or change in verdicts}
-            reviewed.append(changes := changes | {change: NO_TALLIES for change in verdicts if not change.new})
-            marked += [change in marks if change.new and marks is not None else IGNORE for change in changes]
-            safe += [verdicts.get(change, IGNORE) for change in changes]
-
+        examples, reviews = zip(*map(self._labelled, rows), strict=True)
         sources = [example.slots for example in examples]
-        labels = stack_changes(self.vocabulary, reviewed)._asdict() | {
-            "lengths": torch.tensor(list(map(len, sources))),
-            "span_labels": _span_labels(examples),
-            "marked_labels": torch.tensor(marked, dtype=torch.long),
-            "safe_labels": torch.tensor(safe, dtype=torch.long),
-        }
+        labels = {name: torch.from_numpy(np.concatenate([own[name] for own in reviews])) for name in reviews[0]}
+        labels["places"][:, 0] = torch.arange(len(rows)).repeat_interleave(
+            torch.tensor([len(own["places"]) for own in reviews])
+        )
+        labels |= {"lengths": torch.tensor(list(map(len, sources))), "span_labels": _span_labels(examples)}
         if self.cache is not None and (states := self.cache.get(sources)) is not None:
             labels["states"] = states
         return self.vocabulary.encoder_inputs(sources) | {"marks": labels}

@@ -25,6 +25,8 @@ from .evaluation import EvaluatingTrainer, unwrapped
 from .marks_collator import MarksCollator
 from .preparing import prepare_marks, prepare_pairs
 
+MARKS_WINDOW = 64  # No curriculum hurries marked sentences, so this many batches are sorted by length together.
+
 
 class _Draws:
     """The training set as the data loader sees it: a batch is made from the sampler's draws, in a worker if any."""
@@ -154,6 +156,8 @@ class EditCLTrainer(ResumingTrainer, EvaluatingTrainer, PublishingTrainer):
         self.sampler = CurriculumSampler(
             found.difficulties, found.lengths, groups, found.weights, budget, in_tokens, seed
         )
+        if isinstance(collator, MarksCollator):
+            self.sampler.window = MARKS_WINDOW
         self._draws = _Draws(dataset, found.rows, collator)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:

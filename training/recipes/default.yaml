@@ -35,7 +35,7 @@ stages:
       - {corpus: marked, path: labelled/dev.jsonl}
     word_list: data/labelled/word_list.tsv
     state_cache: runs/states
-    num_train_epochs: 7
+    num_train_epochs: 5
     per_device_train_batch_size: 32
     learning_rate: 1.0e-3
     weight_decay: 0.1
