@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("text", "readability_editcl", "configuration_editcl", "network", "search", "saved", "runtime"),
     *("modeling_editcl", "pipeline_editcl", ""),
-    *("documents", "data", "metrics", "imitation", "cli"),
+    *("data", "documents", "metrics", "imitation", "cli"),
 ]
 
 

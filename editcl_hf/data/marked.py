@@ -21,7 +21,7 @@ from ..text.rules import find_rules
 from ..text.words import split_words
 from .splits import find_split
 from .tables import HEAD, fold_name, read_table
-from .text_files import StrPath, open_text
+from .text_files import StrPath, open_text, stream_lines
 
 Row = dict[str, Any]
 
@@ -121,7 +121,8 @@ def _records(file: Path) -> Iterator[tuple[str, Row]]:
 def _lines_of_cells(file: StrPath) -> dict[int, list[str]]:
     """By line number. Sentences often have quotes of their own, so a cell loses them only if a program added them."""
     with open_text(file) as text:
-        lines = {n: [cell.strip() for cell in line.split("\t")] for n, line in enumerate(text, 1) if line.strip()}
+        numbered = enumerate(stream_lines(text, file), 1)
+        lines = {n: [cell.strip() for cell in line.split("\t")] for n, line in numbered if line.strip()}
     filled = [cell for cells in lines.values() for cell in cells if cell]
     all_quoted = len(filled) > 1 and all(map(_QUOTED.fullmatch, filled))
 

@@ -155,11 +155,7 @@ def _read_rows(
 
 
 def _text(table: Table, column: str, cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell.strip().replace("\r\n", "\n").replace("\r", "\n")
-    if isinstance(cell, list | dict | bytes):
-        raise table.error(f"{column!r} should hold text, not a {type(cell).__name__}")
-    return "" if cell is None or cell != cell else str(cell)  # NaN is how pandas saves a gap
+    return table.text(column, cell).strip().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _setting(table: Table, name: str, cell: Any) -> str | float | None:

@@ -12,6 +12,8 @@ from typing import Any, TextIO
 
 StrPath = str | os.PathLike[str]
 
+MAX_LINE = 100_000_000  # characters: room for the longest text that can be edited, escaped, and the rest of its row
+
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x19]")
 
 
@@ -55,10 +57,19 @@ def _open_bytes(path: StrPath) -> io.BufferedReader:
     return open(path, "rb")
 
 
+def stream_lines(text: TextIO, path: StrPath, limit: int | None = None) -> Iterator[str]:
+    """Each line with its end. One that is too long is refused before the rest of it is read."""
+    limit = limit or MAX_LINE
+    for number, line in enumerate(iter(lambda: text.readline(limit + 2), ""), 1):
+        if len(line) > limit and len(line.rstrip("\r\n")) > limit:
+            raise ValueError(f"{path}, line {number}: a line can have at most {limit:,} characters; split it")
+        yield line
+
+
 def read_lines(path: StrPath) -> list[str]:
     """The file's lines, stripped."""
     with open_text(path) as text:
-        return [line.strip() for line in text]
+        return [line.strip() for line in stream_lines(text, path)]
 
 
 def read_aligned(paths: Sequence[StrPath]) -> list[tuple[str, ...]]:

@@ -104,8 +104,9 @@ def test_standard_input_is_written_in_its_own_format(monkeypatch, content, expec
 
 
 def test_reading_files_imports_only_the_standard_library():
-    for name in ("__init__", "tables", "text_files"):
+    own = {"columns", "delimited", "json_records", "tables", "text_files"}
+    for name in ("__init__", *own):
         for node in ast.parse(Path(editcl_hf.data.__file__).with_stem(name).read_text(encoding="utf-8")).body:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 module = getattr(node, "module", node.names[0].name)
-                assert module.split(".")[0] in {*sys.stdlib_module_names, "text_files"}
+                assert module.split(".")[0] in {*sys.stdlib_module_names, *own}
