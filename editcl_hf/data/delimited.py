@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from .columns import Row, Table, fold_name
 
 DELIMITERS = ",;\t|"
-FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\s*\Z)\s*[=+@-]")  # a signed number is only a number
+UNDIVIDED = "\x1f"  # a delimiter that no text holds
+FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\s*\Z)\s*+[=+@-]")  # a signed number is only a number
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
@@ -37,21 +38,21 @@ def quote(cell: str, delimiter: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if any(mark in cell for mark in f'{delimiter}"\r\n') else cell
 
 
-def find_header(head: list[str], expected: set[str], tsv: bool = False) -> tuple[int, str]:
+def _find_header(head: list[str], expected: set[str], tsv: bool) -> tuple[int, str]:
     """The header's index and delimiter: the first line that names the most expected columns."""
     lines = [line[:1_000_000] for line in head]
 
     def heads_rows(index: int, delimiter: str) -> bool:
         records = csv.reader(lines[index:], delimiter=delimiter, skipinitialspace=True)
         width, *below = (len(cells) for cells in records if any(cells))
-        if f"{delimiter} " in lines[index]:  # as in prose, so it takes more to convince
-            return set(below) == {width}
-        return mode(below or [width]) > 1
+        if f"{delimiter} " in lines[index] and index and lines[index - 1].strip():  # it looks like prose
+            return False
+        return bool(below) and mode(below) == width and (delimiter == "\t" or not tsv or not index)
 
     candidates = []
     for index, line in enumerate(lines):
         for delimiter in "\t" * tsv + DELIMITERS:
-            names = [name for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if name]
+            names = next(csv.reader([line.rstrip(f"{delimiter}\r\n")], delimiter=delimiter, skipinitialspace=True))
             sentence = index and f"{delimiter} " in line and re.search(r"""[.!?]["')]?\s*$""", line[-20:])
             if "".join(names).strip() and not sentence and not re.fullmatch(r'"?sep=."?\s*', line):
                 candidates.append((len(expected & set(map(fold_name, names))), len(names), index, delimiter))
@@ -62,16 +63,17 @@ def find_header(head: list[str], expected: set[str], tsv: bool = False) -> tuple
     if most and best[0][1] > 1:
         return best[0][2:]
     # One cell is a title if a header with rows of its own follows. Otherwise it heads the only column.
-    headers = (c for c in best if c[1] > 1 and not (most and tsv and c[3] != "\t") and heads_rows(*c[2:]))
-    return next(headers, best[0])[2:]
+    return next((c for c in best if c[1] > 1 and heads_rows(*c[2:])), best[0])[2:]
 
 
 def read_delimited(table: Table, head: list[str], rest: Iterable[str], expected: set[str]) -> Iterator[Row]:
     table.format = "csv"
-    start, table.delimiter = find_header(head, expected, Path(table.path).suffix.lower() == ".tsv")
+    suffix = Path(table.path).suffix.lower()
+    start, table.delimiter = _find_header(head, expected, suffix == ".tsv")
     line = head[start]
     table.line_end = "\r\n" if line.endswith("\r\n") else "\n"
-    delimiter = table.delimiter if table.delimiter in line else "\t"  # in a single column, a comma is only a comma
+    # In a single column, a comma is only a comma.
+    delimiter = table.delimiter if table.delimiter in line else UNDIVIDED if suffix == ".csv" else "\t"
     records = _split_records(table, chain(head[start:], rest), start + 1, delimiter, f"{delimiter} " in line)
     if table.keep:
         records, saved = tee(records)
@@ -97,7 +99,7 @@ def _is_row(cells: list[str], header: list[str]) -> bool:
 
 def _split_records(table: Table, lines: Iterator[str], number: int, delimiter: str, padded: bool) -> Iterator[Record]:
     """Many TSV files do not quote, so there a line that breaks the rules is literal."""
-    tabs = delimiter == "\t"
+    tabs = delimiter in ("\t", UNDIVIDED)
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": padded, "strict": True}
     taken: list[str] = []
     returned: list[str] = []
@@ -126,7 +128,7 @@ def _split_records(table: Table, lines: Iterator[str], number: int, delimiter: s
         if literal:
             returned.extend(reversed(taken[1:]))
             del taken[1:]
-            cells, reader = taken[0].rstrip("\r\n").split("\t"), csv.reader(feed(), **dialect)
+            cells, reader = taken[0].rstrip("\r\n").split(delimiter), csv.reader(feed(), **dialect)
         saved = "".join(taken)
         text = saved.rstrip("\r\n")
         number, width = number + len(taken), width or len(cells)
@@ -155,5 +157,7 @@ def _with_column(
             text, literal = quote(text, delimiter), False
         elif (closed := text.rstrip(" ")).endswith('"' + cells[-1].replace('"', '""') + '"'):
             text = closed  # spaces after a closing quote can only end a line
+        if literal and FORMULA.match(cell.lstrip('"')):  # a spreadsheet would drop the quotes
+            cell = f"'{cell}"
         plain = delimiter == "\t" and not re.search("[\t\r\n]", cell) and (literal or not cell.lstrip().startswith('"'))
         yield text + delimiter * max(1, width + 1 - len(cells)) + (cell if plain else quote(cell, delimiter)) + line_end

@@ -37,11 +37,11 @@ def to_json(value: Any) -> str:
 
 def read_json(table: Table, head: list[str], rest: Iterable[str], expected: set[str]) -> Iterator[Row]:
     """JSON and JSON Lines are told apart by their content, as either is often saved under the other's suffix."""
-    starts = [line.lstrip()[0] for line in head if line.strip()]
-    if starts[:2] == ["{", "{"]:
+    first, second, *_ = [*filter(None, (line.lstrip("\ufeff").strip() for line in head)), "", ""]
+    if first.startswith("{") and first.endswith("}") and second.startswith("{"):
         records = _read_lines(table, head, chain(head, rest))
     else:
-        table.format = table.format or ("jsonl" if starts == ["{"] else "json")
+        table.format = table.format or ("jsonl" if first.startswith("{") and not second else "json")
         records = _read_document(table, "".join(chain(head, rest)), expected)
     table.place = ""
     yield {}
@@ -142,7 +142,7 @@ def _read_document(table: Table, text: str, expected: set[str]) -> Iterator[Row]
             records = [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
             with_column = as_column
         elif all(isinstance(value, dict) for value in values):  # as pandas saves by default
-            keys = list(_fields(values))
+            keys = _fields(values)
             records = [{name: cells.get(key) for name, cells in document.items()} for key in keys]
             with_column = as_column
     table.columns = _fields(_as_record(table, record) for record in table.number(records))

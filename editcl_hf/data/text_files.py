@@ -32,7 +32,7 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
         stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(_open_bytes(path))
         if not hasattr(stream, "peek"):
             stream = io.BufferedReader(stream)
-            stack.callback(stream.detach)
+            stack.callback(_release, stream)
         head = stream.peek()
         encoding = json.detect_encoding(head)
         sample = head.decode(encoding, "replace")
@@ -42,11 +42,17 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
             raise ValueError(f"{path}: this is not a text file (it holds NUL or control bytes); save it as text or CSV")
         errors = "editcl-windows-1252" if encoding.startswith("utf-8") else "strict"
         text = io.TextIOWrapper(stream, encoding, errors, newline="")
-        stack.callback(text.detach)  # leaves standard input open
+        stack.callback(_release, text)
         try:
             yield text
         except UnicodeDecodeError as error:
             raise ValueError(f"{path}: this is not valid {encoding.upper()} text ({error.reason})") from None
+
+
+def _release(wrapper: io.BufferedReader | io.TextIOWrapper) -> None:
+    """Leave standard input open. If the reader was abandoned, the garbage collector may have closed its file first."""
+    if not wrapper.closed:
+        wrapper.detach()
 
 
 def _open_bytes(path: StrPath) -> io.BufferedReader:
