@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import mode
 from typing import Any, NamedTuple
 
-from .columns import Row, Table, fold_name
+from .columns import HEAD, Row, Table, fold_name
 
 DELIMITERS = ",;\t|"
 UNDIVIDED = "\x1f"  # a delimiter that no text holds
@@ -109,6 +109,8 @@ def _split_records(table: Table, lines: Iterator[str], number: int, delimiter: s
         while line := (returned.pop() if returned else next(lines, "")):
             quotes = line.count('"') + (quotes if taken else 0)
             taken.append(line)
+            if returned and len(taken) > HEAD:  # or a stray quote on every line would read the rest again each time
+                return
             closes = quotes % 2 == 0 and line.rstrip(" \r\n").endswith('"')
             yield line.rstrip() + "\n" if closes else line  # `csv` refuses spaces after the last quote
 

@@ -75,7 +75,8 @@ def _checked(verdicts: Any, length: int) -> list[Row]:
         listed = json.loads(verdicts) if isinstance(verdicts, str) else verdicts  # A cell of a CSV holds JSON.
         found = [{name: verdict[name] for name in ("start", "end", "text", "safe")} for verdict in listed]
         for verdict in found:  # A data frame writes 6 as 6.0.
-            verdict |= {end: int(at) for end in ("start", "end") if type(at := verdict[end]) is float and at % 1 == 0}
+            floats = {end: at for end in ("start", "end") if isinstance(at := verdict[end], float)}
+            verdict |= {end: int(at) for end, at in floats.items() if at % 1 == 0}
         sound = all(
             list(map(type, verdict.values())) == [int, int, str, bool]
             and 0 <= verdict["start"] <= verdict["end"] <= length

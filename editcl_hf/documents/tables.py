@@ -70,7 +70,7 @@ class Column:
 
     def results(self, edit: Edit) -> Iterator[tuple[str, Result]]:
         """Each cell's result, after the text that its offsets count in."""
-        return ((item.get("draft", item["text"]), result) for _, item, result in self._edit(edit))
+        return ((item.get("draft") or item["text"], result) for _, item, result in self._edit(edit))
 
     def _edit(self, edit: Edit) -> Iterator[tuple[Row, Item, Result]]:
         entries, ahead = tee((row, self._item(row)) for row in self.table.rows)

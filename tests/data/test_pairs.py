@@ -107,3 +107,9 @@ def test_a_missing_file_is_not_sought_on_the_hub(monkeypatch):
     monkeypatch.delattr(datasets, "load_dataset")
     with pytest.raises(OSError, match="nowhere/pairs.csv: no such file"):
         load_pairs("nowhere/pairs.csv")
+
+
+def test_a_lone_surrogate_is_reported_with_its_line(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"source": "a", "target": "b"}\n{"source": "a", "target": "\\ud83d"}\n')
+    with pytest.raises(ValueError, match="a.jsonl, line 2: 'target' holds half of a character"):
+        load_pairs(tmp_path / "a.jsonl")

@@ -48,6 +48,10 @@ def test_tsv_may_quote_or_not(tmp_path):
     ]
 
 
+def test_tsv_may_leave_a_quote_open_on_every_line(tmp_path):
+    assert read(tmp_path, "a.tsv", "source\ttarget\n" + '5"\t"Go\n' * 200) == [('5"', '"Go')] * 200
+
+
 def test_a_single_column_keeps_its_commas(tmp_path):
     assert read(tmp_path, "a.csv", 'text\nYes, sir\n"No, sir"\n', ["text"]) == [("Yes, sir",), ("No, sir",)]
 
