@@ -18,4 +18,6 @@ def explain(error: Exception) -> str | None:
         return f"could not write {file} ({found[0]}): make room, or write somewhere else"
     if isinstance(error, RuntimeError) and TORCH_WRITE.search(message):
         return "could not write a checkpoint, as when the disk is full: make room, or write somewhere else"
+    if isinstance(error, ImportError) and "pip install" in message:  # an extra that is missing
+        return message
     return message if isinstance(error, ValueError | OSError | FloatingPointError) else None

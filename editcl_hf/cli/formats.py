@@ -43,6 +43,8 @@ class Edited(NamedTuple):
     """The text that the offsets count in."""
     result: Result
     line_end: str = "\n"
+    line: int | None = None
+    """Its place in the input, unless it is the whole of it."""
 
 
 def write_results(stream: BinaryIO, texts: Iterable[Edited], format: str) -> None:
@@ -57,7 +59,7 @@ def write_results(stream: BinaryIO, texts: Iterable[Edited], format: str) -> Non
     if format == "html":
         stream.write(PAGE_START.encode())
     for edited in texts:
-        stream.write(renderers[format](edited).encode())
+        stream.write(renderers[format](edited).encode(errors="replace"))  # as for a byte that Windows-1252 lacks
         stream.flush()
     if format == "html":
         stream.write(PAGE_END.encode())
@@ -75,7 +77,11 @@ def pieces(original: str, result: Result) -> Iterator[tuple[str, str, int | None
     yield "keep", original[position:], None
 
 
-def as_json(record: dict[str, Any]) -> str:
+def visible(text: str) -> str:
+    return CONTROL.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
+
+
+def as_json(record: dict[str, Any] | str) -> str:
     return BARE_IN_JSON.sub(lambda bare: f"\\u{ord(bare[0]):04x}", json.dumps(record, ensure_ascii=False, default=str))
 
 
@@ -83,7 +89,7 @@ def as_diff(original: str, result: Result, colour: bool = False) -> str:
     """`[-deleted-]` and `{+inserted+}`, as in `git diff --word-diff`. Move 1 goes from `[1>here>]` to `{1>here>}`."""
     shown = []
     for kind, text, move in pieces(original, result):
-        text = CONTROL.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
+        text = visible(text)
         if kind != "keep":
             if move is None:
                 text, code = (f"[-{text}-]", 31) if kind == "del" else (f"{{+{text}+}}", 32)

@@ -5,6 +5,7 @@ import stub_offers
 
 from editcl_hf import EditCLForTextEditing
 from editcl_hf.cli import main
+from editcl_hf.cli.loading import load_editor
 
 
 @pytest.fixture
@@ -34,3 +35,14 @@ def scored(scored_folder, monkeypatch):
     """The folder of a tiny model with scored modes, whose offers are those of `stub_offers`."""
     monkeypatch.setattr(EditCLForTextEditing, "find_offers", stub_offers.find_offers)
     return scored_folder
+
+
+@pytest.fixture(scope="session")
+def loaded_editor(scored_folder):
+    return load_editor(str(scored_folder), "cpu")
+
+
+@pytest.fixture
+def scored_editor(scored, loaded_editor, monkeypatch):
+    """`editcl edit` uses that model, which is loaded once."""
+    monkeypatch.setattr("editcl_hf.cli.edit.load_editor", lambda *_: loaded_editor)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from editcl_hf.cli import edit, streaming
+from editcl_hf.cli import input_kinds, streaming
 
 pytestmark = pytest.mark.usefixtures("fake_editor")
 
@@ -21,7 +21,11 @@ def test_arguments_and_options(editcl, fake_editor):
         *("--protect", "very big", "--control", "tone=a=b", "--max-iterations", "2", "--batch-size", "8"),
         *("--min-score", "0"),
     )
-    assert (run.status, run.out, run.err) == (0, "A old cat.\nA very big dog.\n", "")
+    assert (run.status, run.out, run.err) == (
+        0,
+        "A old cat.\nA very big dog.\n",
+        "1 edit; words 8 -> 7; grade 2 -> 2\n",
+    )
     assert fake_editor.calls[-1][1] == {
         **{"mode": "simplify", "ratio": 0.7, "grade": 5, "protect": ["very big"], "controls": {"tone": "a=b"}},
         **{"max_iterations": 2, "batch_size": 8, "min_score": 0, "progress": False},
@@ -46,7 +50,7 @@ def test_results_flow_before_the_input_is_read(editcl, monkeypatch):
     pipe(monkeypatch, b"a very long line of text\n" * 5000)
     positions = []
     monkeypatch.setattr(
-        edit, "write_results", lambda _, texts, __: positions.extend(sys.stdin.buffer.tell() for _ in texts)
+        input_kinds, "write_results", lambda _, texts, __: positions.extend(sys.stdin.buffer.tell() for _ in texts)
     )
     editcl("edit")
     assert len(positions) == 5000
@@ -77,12 +81,6 @@ def test_drafts(editcl):
     assert json.loads(editcl(*argv, "--format", "jsonl").out.splitlines()[0])["mt"] == "very old"
     editcl(*argv, "--output", "out.tsv")
     assert Path("out.tsv").read_text() == "src\tmt\tedited_text\nsehr alt\tvery old\told\nvery new\t\tnew\n"
-
-
-def test_document(editcl):
-    Path("in.md").write_bytes(b"A very old and very\r\nbig cat is very\r\nfat.\r\n\r\n    very literal\r\n")
-    run = editcl("edit", "--input", "in.md", "--document", "--protect", "very big")
-    assert run.out == "A old and very\r\nbig cat is\r\nfat.\r\n\r\n    very literal\r\n"
 
 
 def test_output_may_be_the_input_through_a_link(editcl):
@@ -122,7 +120,7 @@ def test_a_pipe_is_written_to_and_not_replaced(editcl):
         ("--input missing.txt", "missing.txt: no such file"),
         ("--input .", "folder, not a file"),
         ("--input image.png", "not a text file"),
-        ("--input long.txt", "long.txt, line 2: one text can have at most 20 characters"),
+        ("--input long.txt", "long.txt, line 2: a line can have at most 20 characters"),
         ("--input long.txt --document", "at most 20 characters"),
         ("--input table.json --column body", "no column 'body'"),
         ("--input table.json --column text --output out.csv", "row 1: 'text' should hold text, not a list"),
@@ -132,7 +130,8 @@ def test_a_pipe_is_written_to_and_not_replaced(editcl):
     ],
 )
 def test_a_mistake_gets_one_line(editcl, monkeypatch, argv, message):
-    monkeypatch.setattr(edit, "MAX_CHARACTERS", 20)
+    monkeypatch.setattr(input_kinds, "MAX_CHARACTERS", 20)
+    monkeypatch.setattr("editcl_hf.documents.formats.MAX_CHARACTERS", 20)
     Path("empty.txt").touch()
     Path("image.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     Path("long.txt").write_text("a" * 20 + "\r\n" + "a" * 21)

@@ -1,0 +1,7 @@
+- id: editcl
+  name: editcl
+  description: Lists the edits that would tighten the prose, and fails if there are any. It changes no file.
+  entry: editcl edit --check
+  language: python
+  files: \.(md|markdown|mdx)$
+  require_serial: true  # Each process would load the model.
