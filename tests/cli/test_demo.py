@@ -1,111 +1,115 @@
-import os
+"""The page in a browser, with a scorer whose answers are known. The tests share one page, and leave it as it was."""
+
+import json
 import shutil
-import subprocess
-import sys
-from urllib.parse import urlsplit
 
 import pytest
 import stub_offers
-from playwright.sync_api import expect, sync_playwright
-from ports import free_port
+from browsing import choose, edit, open_page
+from playwright.sync_api import expect
 
-from editcl_hf.cli.demo import AUTOMATIC, LONGEST_TEXT, show
-from editcl_hf.cli.loading import load_editor
+from editcl_hf.cli.demo import AUTOMATIC, LONGEST_TEXT
 
 MARKUP = "<img src=x onerror=\"document.title='hit'\"> **bold** ${1 + 1} {{value}}"
-TEXT = "The very old bridge was subsequently widened, and it carries 900 cars a day."
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+CAT = "The very old cat sat down."
+DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 700}
 
 
 @pytest.fixture(scope="module")
 def page(scored_folder):
-    if not (chromium := shutil.which("chromium")):
+    if not shutil.which("chromium"):
         pytest.skip("needs chromium on the PATH")
-    port = free_port()
-    command = [sys.executable, stub_offers.__file__, "demo", "--port", str(port), "--model", scored_folder]
-    # The page must stay on loopback whatever Gradio's own settings say.
-    environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.2"}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert f"http://127.0.0.1:{port}" in next((line for line in server.stderr if "Open" in line), "")
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-                page.outside = []
-
-                def guard(route):
-                    if urlsplit(route.request.url).hostname == "127.0.0.1":
-                        return route.continue_()
-                    page.outside.append(route.request.url)
-                    route.abort()
-
-                page.route("**/*", guard)
-                page.goto(f"http://127.0.0.1:{port}")
-                expect.set_options(timeout=60_000)
-                yield page
-        finally:
-            server.kill()
+    with open_page([stub_offers.__file__], "--model", scored_folder) as page:
+        yield page
 
 
-@pytest.fixture
-def editor(scored):
-    return load_editor(str(scored), "cpu")
+def luminance(element, name):
+    colour = element.evaluate(f"element => getComputedStyle(element).{name}.match(/[\\d.]+/g).slice(0, 3)")
+    shares = [float(channel) / 255 for channel in colour]
+    linear = [share / 12.92 if share <= 0.04045 else ((share + 0.055) / 1.055) ** 2.4 for share in shares]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
-def choose(page, label, option):
-    page.get_by_label(label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def edit(page, text, protect=""):
-    page.get_by_label("Text").fill(text)
-    page.get_by_label("Protect").fill(protect)
-    page.get_by_role("button", name="Edit").click()
+def test_clicks_and_keys_change_the_result_its_size_and_what_is_copied(page):
+    expect(page.locator("#size")).to_contain_text(f"at most {LONGEST_TEXT:,} characters")
+    edit(page, CAT, limit="5")
+    result = page.locator("#edited")
+    expect(result).to_have_text("The old cat sat down.")
+    page.locator("#edits .edit").click()
+    expect(result).to_have_text(CAT)
+    expect(page.locator("#shortfall")).to_contain_text("The limit of 5 words was not reached")
+    page.keyboard.press("Space")
+    expect(result).to_have_text("The old cat sat down.")
+    page.locator("#edits .suggestion", has_text="old").click()
+    expect(result).to_have_text("The cat sat down.")
+    expect(page.locator("#sizes tr").last.locator("td")).to_have_text(["After", "under 2", "4", "17", "65%"])
+    expect(page.locator("#shortfall")).to_have_count(0)
+    page.get_by_role("button", name="Copy").click()
+    expect(page.locator("#copied")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == "The cat sat down."
+    edit(page, CAT, limit="5")
+    expect(result).to_have_text("The old cat sat down.")
 
 
 def test_markup_stays_text(page):
-    edit(page, f"{MARKUP} is, as they often say, a rather odd thing to type.", MARKUP)
-    expect(page.locator("#edited")).to_contain_text(MARKUP)
-    expect(page.locator("#edits")).to_contain_text(MARKUP)
+    edit(page, f"{MARKUP} is a very odd thing to type.", f"{MARKUP}\n{MARKUP}!")
+    expect(page.locator("#edited")).to_have_text(f"{MARKUP} is an odd thing to type.")
+    page.get_by_role("button", name="Reject all").click()
+    expect(page.locator("#edited")).to_contain_text("a very odd")
+    for part in ("#edited", "#edits", "#messages"):
+        expect(page.locator(part)).to_contain_text(MARKUP)
     assert page.locator("#result img, #result strong").count() == 0 and page.title() == "EditCL"
 
 
 def test_the_minimum_score_decides_whether_a_length_is_reached(page):
-    page.reload()
-    edit(page, "The very old cat sat down.")
-    expect(page.locator("#edited")).to_have_text("The old cat sat down.")
-    assert page.locator("#shortfall").count() == 0
     choose(page, "Length", "70%")
     choose(page, "Minimum score", "0.95")
-    edit(page, "The very old cat sat down.")
+    edit(page, CAT)
     expect(page.locator("#shortfall")).to_contain_text("The length that you asked for was not reached")
     choose(page, "Minimum score", "0.4")
-    edit(page, "The very old cat sat down.")
+    edit(page, CAT)
     expect(page.locator("#edited")).to_have_text("The cat sat down.")
     assert page.locator("#shortfall").count() == 0
+    for label in ("Length", "Minimum score"):
+        choose(page, label, AUTOMATIC)
 
 
-def test_edits_sizes_and_steps_are_shown_and_nothing_leaves_the_machine(page, editor):
-    page.reload()
-    page.get_by_label("simplify").check()
-    choose(page, "Grade", "2")
-    edit(page, TEXT, "900 cars")
-    wanted = editor(TEXT, mode="simplify", grade=2, protect=["900 cars"])["edited_text"]
-    expect(page.locator("#edited")).to_have_text(wanted)
-    assert page.locator("#edits del").count() and page.locator("#edits ins").count()
-    before, after = (page.locator("#sizes tr").nth(row).locator("td").all_inner_texts() for row in (1, 2))
-    assert (before[3], after[3]) == (str(len(TEXT)), str(len(wanted))) and float(after[1]) < float(before[1])
-    assert page.locator("#steps td").last.inner_text() == wanted
+def test_a_control_that_does_not_apply_is_faded(page):
+    for label, enable, disable in (
+        ("Grade", page.get_by_label("simplify").check, page.get_by_label("compress").check),
+        ("characters", lambda: page.get_by_label("Limit").fill("9"), page.get_by_label("Limit").clear),
+    ):
+        block = page.locator("#form .block", has=page.get_by_label(label))
+        enable()
+        expect(block).to_have_css("opacity", "1")
+        disable()
+        expect(block).to_have_css("opacity", "0.45")
+        expect(page.get_by_label(label)).to_be_disabled()
+
+
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_with_a_long_text_the_button_the_messages_and_the_result_stay_in_view(page, screen):
+    page.set_viewport_size(screen)
+    edit(page, "The very large cat sat on the mat in the hall by the door.\n\n" * 30, f"dog {screen['width']}")
+    expect(page.locator("#messages")).to_contain_text(f"dog {screen['width']}")
+    for part in ("#go", "#messages", "#edits", "#copy", ".pane:has(#edited)", "#sizes"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+
+
+@pytest.mark.parametrize("dark", [True, False])
+def test_an_error_has_enough_contrast(page, dark):
+    page.evaluate("dark => document.body.classList.toggle('dark', dark)", dark)
+    edit(page, " ")
+    alert = page.locator("#result [role=alert]")
+    expect(alert).to_contain_text("Type or paste")
+    low, high = sorted([luminance(alert, "color"), luminance(page.locator(".gradio-container"), "backgroundColor")])
+    assert (high + 0.05) / (low + 0.05) >= 4.5
+
+
+def test_the_released_route_takes_its_five_values_and_nothing_leaves_the_machine(page):
+    route = f"{page.url.rstrip('/')}/gradio_api/call/lambda_1"
+    event = page.request.post(route, data={"data": [CAT, "compress", AUTOMATIC, AUTOMATIC, ""]}).json()["event_id"]
+    [answer] = json.loads(page.request.get(f"{route}/{event}").text().rpartition("\ndata: ")[2])
+    assert '<p id="edited" dir="auto">The old cat sat down.</p>' in answer
     assert page.outside == []
-    if file := os.environ.get("EDITCL_SCREENSHOT"):
-        page.screenshot(path=file, clip={"x": 0, "y": 0, "width": 1280, "height": 680})
-
-
-def test_a_grade_out_of_reach_is_reported_only_for_a_mode_that_takes_one(editor):
-    hard = "Intergovernmental organisations deliberate."
-    assert "The grade that you asked for was not reached" in show(editor, hard, "simplify", AUTOMATIC, "2", "")
-    assert "not reached" not in show(editor, hard, "compress", AUTOMATIC, "2", "")
-
-
-@pytest.mark.parametrize(("text", "message"), [(" ", "Type or paste"), ("a" * (LONGEST_TEXT + 1), "at most")], ids="ab")
-def test_a_mistake_is_explained(editor, text, message):
-    assert message in show(editor, text, "compress", AUTOMATIC, AUTOMATIC, "")
