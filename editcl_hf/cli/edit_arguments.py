@@ -27,7 +27,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             parser.error(f"there is nothing to edit: give {'a FILE' if takes_files else 'TEXT or --input'}")
         args.input = ["-"]
     if len(args.input) > 1 and not takes_files:
-        parser.error("several files go with --in-place, --check or --format patch, and give either TEXT or --input")
+        parser.error("several files go with --in-place, --check or --format patch")
     if problem := next((message for wrong, message in clashes(args) if wrong), None):
         parser.error(problem)
     if any("\udc80" <= character <= "\udcff" for text in args.texts for character in text):

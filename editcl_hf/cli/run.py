@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from ..documents.markdown import Markdown
 from ..text.edits import Edit
 from ..text.readability import GRADES, ari_of_counts, count_letters_and_words, count_sentences
@@ -22,6 +20,9 @@ from .streaming import edit_stream
 
 DOES_NOT_FIT = 3
 FOUND_EDITS = 4
+
+Cause = tuple[int | None, str]
+"""The line of a text that is too long, and by how much."""
 
 
 class Entry(NamedTuple):
@@ -36,7 +37,7 @@ class Run:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
         self.protection = Protection(args.protect, args.protect_pattern, args.protect_file)
-        self.options = pipeline_options(args) | {"protect": self.protection.terms or None}
+        self.options: dict[str, Any] = pipeline_options(args) | {"protect": self.protection.terms or None}
         self.limited = bool(args.max_cps) or any(name in self.options for name in LIMITS)
         self.edits = self.suggestions = self.misfits = 0
         self.before: Counter[str] = Counter()
@@ -63,8 +64,8 @@ class Run:
             self.note(name, edited, [prose_of(text) if document else text for text in texts])
             yield edited
 
-    def note(self, name: str, edited: Edited, prose: Sequence[str], cues: Sequence[tuple[int, str]] = ()) -> None:
-        """`prose` is the words alone, before and after. `cues` has the line and the cause of each that is too long."""
+    def note(self, name: str, edited: Edited, prose: Sequence[str], cues: Sequence[Cause] = ()) -> None:
+        """`prose` is the words alone, before and after. In subtitles, it is `cues` that do not fit."""
         self.protection.see(edited.original)
         self.protection.see(prose[0])
         self.before.update(measure(prose[0]))
@@ -115,7 +116,7 @@ def findings(name: str, edited: Edited, keys: Sequence[str] = ("edits", "suggest
         place = f"{name}:{edited.line or line}:{edit['start'] - starts[line - 1] + 1}"
         old, new = edited.original[edit["start"] : edit["end"]], edit["text"]
         change = f"{as_json(old)} -> {as_json(new)}" if new else as_json(old)
-        action = "maybe " * (key == "suggestions") + edit.get("kind", edit["op"])
+        action = "maybe " * (key == "suggestions") + (edit.get("kind") or edit["op"])
         yield visible(f"{place}: {action} {change} ({edit['score']:.2f})").replace("\n", "\\n")
 
 
@@ -145,4 +146,4 @@ def counted(number: int, noun: str) -> str:
 
 
 def say(line: str) -> None:
-    tqdm.write(line, file=sys.stderr)  # above any progress bar
+    print("\r\x1b[K" * sys.stderr.isatty() + line, file=sys.stderr)  # in place of any progress bar
