@@ -1,8 +1,8 @@
 """The `text-editing` pipeline: text in, the edited text and its edits out."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import torch
 from tqdm.auto import tqdm
@@ -17,7 +17,9 @@ from .runtime.outcomes import read_outcomes
 from .runtime.threads import side_by_side
 from .saved.adapters import save_state
 from .search.guards import Guards, guard_rows
-from .search.requests import read_request
+from .search.requests import Request, read_request
+from .text.protection import Protection
+from .text.results import Item, Result
 
 
 class TextEditingPipeline(Pipeline):
@@ -26,8 +28,8 @@ class TextEditingPipeline(Pipeline):
     ```python
     editor = pipeline("text-editing", model=editcl_hf.DEFAULT_MODEL)
     editor("The ferry, which was late, was postponed.", ratio=0.6)
-    # {"edited_text": "The ferry was postponed.", "iterations": 1,
-    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.8383}]}
+    # {"edited_text": "The ferry was postponed.", "iterations": 1, "fits": True,
+    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.8383, "kind": "cut"}]}
     ```
 
     docs/editing.md describes the options. One text can need many rows of the model and many texts share a batch,
@@ -36,6 +38,8 @@ class TextEditingPipeline(Pipeline):
 
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
+    # What `document=True` calls. The package sets it, since a saved model's code comes without a Markdown parser.
+    edit_document: ClassVar[Callable[..., Result] | None] = None
 
     def __init__(self, *args: Any, backend: str = "torch", **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -68,20 +72,45 @@ class TextEditingPipeline(Pipeline):
         for name, value in (("batch_size", batch_size), ("num_return_sequences", 1 if count is None else count)):
             if not isinstance(value, int) or value < 1:
                 raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}")
+        options["protect"] = Protection.read(options.get("protect"))
         config = self.model.config
         single = isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable)
-        if single:
-            requests = [read_request(inputs, options, config)]
-        else:
-            requests = [read_request(item, options, config, f"input {i}") for i, item in enumerate(inputs)]
-            if not requests:
-                read_request("", options | {"protect": None}, config)
+        items = [inputs] if single else list(inputs)
+        requests = [
+            read_request(item, options, config, "the input" if single else f"input {i}") for i, item in enumerate(items)
+        ]
+        if not requests:
+            read_request("", options | {"protect": None}, config)
+        if any(request.document for request in requests) and (count is not None or with_steps):
+            raise ValueError("document=True gives one result, without num_return_sequences or return_steps")
 
+        documents = {
+            i: self._edit_document(request, items[i], options, batch_size, progress)
+            for i, request in enumerate(requests)
+            if request.document
+        }
         wishes = {"num_return_sequences": count or 1, "return_steps": with_steps}
-        collectors = [Collector(request, count, with_steps) for request in requests]
+        collectors = [Collector(request, count, with_steps) for request in requests if not request.document]
         self._edit(collectors, batch_size, wishes, progress)
-        results = [collector.result() for collector in collectors]
+        plain = (collector.result() for collector in collectors)
+        results = [documents.get(i) or next(plain) for i in range(len(requests))]
         return results[0] if single else results
+
+    def _edit_document(
+        self, request: Request, item: str | Item, options: dict[str, Any], batch_size: int, progress: bool | None
+    ) -> Result:
+        if (edit_document := type(self).edit_document) is None:
+            raise ValueError(
+                "document=True needs a Markdown parser, which a saved model's own code lacks: install and import "
+                "editcl_hf, and load the model without trust_remote_code"
+            )
+        own = {} if isinstance(item, str) else {name: value for name, value in item.items() if value is not None}
+        shared = options | {"protect": Protection.read(None), "batch_size": batch_size, "progress": progress}
+
+        def edit(parts: list[Item]) -> list[Result]:
+            return self([own | part | {"document": False} for part in parts], **shared)
+
+        return edit_document(request, edit, options["protect"].joined(Protection.read(own.get("protect"))))
 
     def _edit(
         self, collectors: Sequence[Collector], batch_size: int, wishes: dict[str, Any], progress: bool | None
@@ -100,7 +129,7 @@ class TextEditingPipeline(Pipeline):
                 add = Collector.add_offers if _is_scored(batch) else Collector.add_outcomes
                 for segment, found in zip(batch, self.postprocess(output, batch), strict=True):
                     add(collectors[segment.number], segment, found)
-                bar.update(sum(segment.end - segment.start for segment in batch))
+                bar.update(sum(segment.end - segment.start for segment in batch if segment.trial is None))
             bar.update(total - bar.n)
 
     def preprocess(self, batch: Sequence[Segment]) -> dict[str, Any]:
@@ -115,7 +144,7 @@ class TextEditingPipeline(Pipeline):
             "control_ids": pad([self.model.config.control_ids(values) for values in controls], -1),
             "draft": State.from_slots([segment.slots for segment in batch]).to(device),
             "rules": Guards.stack(guards, device),
-            "ratio": [segment.request.ratio for segment in batch],
+            "ratio": [segment.trial or segment.request.ratio for segment in batch],
             "grade": [segment.request.grade for segment in batch],
             "decoding": decoding,
         }

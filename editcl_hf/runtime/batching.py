@@ -17,6 +17,7 @@ from ..text.words import Word, split_words
 WINDOW = 16  # This many batches' worth of segments are sorted by length together.
 CPU_SLOTS = 320  # A larger batch is no faster on a CPU, and outgrows its caches.
 FULL_BATCH_SLOTS = 64  # The search's memory grows with the square of the length, so longer segments go fewer at a time.
+SUGGESTING = (0.8, 0.5)  # The ratios at which the heads look for more edits.
 
 
 class Segment(NamedTuple):
@@ -28,6 +29,7 @@ class Segment(NamedTuple):
     slots: list[Slot]
     source: list[Slot]  # What the encoder reads: `slots`, unless they are a draft's.
     rules: Rules
+    trial: float | None = None  # A ratio at which the heads try it, for a limit or for suggestions.
 
     @property
     def start(self) -> int:
@@ -52,7 +54,9 @@ class Segment(NamedTuple):
 
 
 def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, config: EditCLConfig) -> Iterator[Segment]:
-    source = None
+    if request.within_limits and not request.suggest:
+        return
+    source, trials = None, _trials(request)
     if request.draft is not None:
         source = vocabulary.slots(split_words(request.source))
         if (tokens := sum(len(slot.pieces) for slot in source)) > config.max_source_tokens:
@@ -61,15 +65,27 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
                 f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
             )
     ends = [end for _, end in request.protect]
-    pairs = request.decoding.search != "scored"  # Marks are made on single sentences.
+    # Marks are made on single sentences, and sentences are dropped singly.
+    pairs = request.decoding.search != "scored" and not request.drop_sentences
     for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts, pairs):
         first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
         protect, slots = request.protect[first : last + 1] + cuts, vocabulary.slots(words)
         rules = find_rules(words, protect, request.decoding.guards)
-        if source is None:
-            yield Segment(number, request, words, slots, slots, rules)
-        else:
-            yield Segment(number, request, words, with_origins(slots, source), source, rules)
+        slots = slots if source is None else with_origins(slots, source)
+        for trial in trials:
+            yield Segment(number, request, words, slots, slots if source is None else source, rules, trial)
+
+
+def _trials(request: Request) -> list[float | None]:
+    """The heads cannot share out a limit. So they edit each segment to several lengths, most near the one needed."""
+    if request.decoding.search == "scored":
+        return [None]
+    ratios: list[float] = [*SUGGESTING] if request.suggest else []
+    if request.goal.hard and not request.within_limits:
+        size = request.goal.size(request.text)
+        needed = min(1.0, *(most / max(getattr(size, unit), 1) for unit, most in request.goal.lengths.items()))
+        ratios += [(1 + needed) / 2, needed, 0.95 * needed, 0.85 * needed, 0.65 * needed, 0.01]
+    return [None, *dict.fromkeys(ratios)]
 
 
 def batches(stream: Iterator[Segment], size: int, on_cpu: bool) -> Iterator[list[Segment]]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from ..network.state import State
 from ..search.loop import EditCLGenerateOutput
-from ..text.edits import Edit, apply_edits, find_edits, read_words
+from ..text.edits import Edit, edited_span, find_edits, guess_kind, read_words
 from ..text.mending import mend
 from ..text.results import Outcome
 from ..text.slots import SlotVocabulary
 from ..text.vetting import vet
-from ..text.words import split_words
+from ..text.words import has_letters, split_words
 from .batching import Segment
 
 Slots = list[tuple[list[int], int, float]]  # One row of a state: each slot's tokens, anchor and score.
@@ -36,7 +36,7 @@ def read_outcomes(
             edits_of = functools.partial(_edits, vocabulary, segment, deletions[row])
             edits = edits_of(final[row]) if iterations[row] else []
             steps = [(edits_of(repositioned), edits_of(filled)) for repositioned, filled in history[row]]
-            rounds = iterations[row] if edits or not segment.request.taste.min_score else 0
+            rounds = iterations[row] if edits else 0
             outcome = Outcome(edits, rounds, scores[row], steps)
             distinct.setdefault(_edited_text(segment, edits), outcome)
         results.append(sorted(distinct.values(), key=lambda outcome: -outcome.score))
@@ -58,7 +58,10 @@ def _edits(vocabulary: SlotVocabulary, segment: Segment, deletions: Sequence[flo
         edited = mend(edited, words, rules.kinds, rules.protected)
     by_word = {slot.word: score for slot, score in zip(segment.slots, deletions[1:], strict=False)}
     edits = find_edits(segment.request.text, words, edited, list(by_word.values()), rules.protected)
-    return _sure_enough(edits, segment.request.taste.min_score)
+    edits = _sure_enough(edits, segment.request.taste.min_score)
+    if not has_letters(_edited_text(segment, edits)):  # The searches take an emoji for a word.
+        return []
+    return [edit | {"kind": guess_kind(segment.request.text, edit)} for edit in edits]
 
 
 def _sure_enough(edits: Sequence[Edit], floor: float) -> list[Edit]:
@@ -68,5 +71,4 @@ def _sure_enough(edits: Sequence[Edit], floor: float) -> list[Edit]:
 
 
 def _edited_text(segment: Segment, edits: Sequence[Edit]) -> str:
-    shifted = [edit | {end: edit[end] - segment.start for end in ("start", "end")} for edit in edits]
-    return apply_edits(segment.text, shifted)
+    return edited_span(segment.request.text, (segment.start, segment.end), edits)

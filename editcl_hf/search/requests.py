@@ -1,19 +1,27 @@
 """What a user asked for one text, checked before any work is done."""
 
+import functools
 import math
-import re
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from transformers import AutoTokenizer
+
 from ..configuration_editcl import Decoding, EditCLConfig
+from ..text.counting import token_counter
 from ..text.offers import Taste
+from ..text.protection import Protection, merge_spans
 from ..text.readability import GRADES
 from ..text.selection import Goal
 
 MAX_CHARACTERS = 10_000_000
-OPTIONS = ("mode", "ratio", "grade", "protect", "controls", *(f.name for f in fields(Decoding)))
+LIMITS = ("max_chars", "max_words", "max_tokens")
+SWITCHES = ("drop_sentences", "suggest", "document")
+DECODING = tuple(field.name for field in fields(Decoding))
+OPTIONS = ("mode", "ratio", "grade", "protect", "controls", *LIMITS, "count_with", "query", *SWITCHES, *DECODING)
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,11 @@ class Request:
     grade: int | None
     controls: dict[str, Any]  # With the mode.
     decoding: Decoding
+    limits: Goal = Goal()
+    query: str | None = None
+    drop_sentences: bool = False
+    suggest: bool = False
+    document: bool = False
 
     @property
     def text(self) -> str:
@@ -33,8 +46,18 @@ class Request:
 
     @property
     def goal(self) -> Goal:
-        # The small term keeps 0.29 of 100 characters from being 28.
-        return Goal(None if self.ratio is None else int(self.ratio * len(self.text) + 1e-9), self.grade)
+        characters = self.limits.characters
+        if self.ratio is not None:
+            # The small term keeps 0.29 of 100 characters from being 28.
+            characters = min(int(self.ratio * len(self.text) + 1e-9), characters or len(self.text))
+        return self.limits._replace(
+            characters=characters, grade=self.grade, hard=self.limits.hard or self.drop_sentences
+        )
+
+    @functools.cached_property
+    def within_limits(self) -> bool:
+        """Whether there is a limit, and the text as it stands is all that was asked."""
+        return self.goal.hard and self.goal.fits(self.text)
 
     @property
     def taste(self) -> Taste:
@@ -70,7 +93,7 @@ def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, wh
         if not isinstance(given.get("controls") or {}, Mapping):
             raise ValueError(f"controls must be a dict such as {{'tone': 'plain'}}, not {given['controls']!r:.40}")
         controls |= given.get("controls") or {}
-        protect += find_protected(source if draft is None else draft, given.get("protect"), where)
+        protect += Protection.read(given.get("protect")).find(source if draft is None else draft, where)
     mode = controls["mode"] = settings.get("mode") or controls.get("mode") or config.modes[0]
     config.control_ids(controls)
 
@@ -83,48 +106,55 @@ def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, wh
         if mode not in config.graded_modes:
             graded = f"use mode {' or '.join(config.graded_modes)}" if config.graded_modes else "none of its modes was"
             raise ValueError(f"this model's mode {mode!r} was not trained with grades: {graded}")
-    overrides = {name: value for name, value in settings.items() if name not in OPTIONS[:5]}
+    overrides = {name: value for name, value in settings.items() if name in DECODING}
     if draft is not None and config.decoding_for(mode, **overrides).search == "scored":
         if overrides.get("search"):
             raise ValueError(f"{where} has a draft, which search='scored' cannot read beside its source")
         overrides["search"] = "chain"
     grade = None if grade is None else int(grade)
-    return Request(source, draft, _merge(protect), ratio, grade, controls, config.decoding_for(mode, **overrides))
+    decoding, limits = config.decoding_for(mode, **overrides), _read_limits(settings)
+    switches = _read_switches(settings, limits.hard or ratio is not None)
+    if draft is not None and switches["document"]:
+        raise ValueError(f"{where} has a draft, which document=True cannot match with its source's paragraphs")
+    query = settings.get("query")
+    return Request(source, draft, merge_spans(protect), ratio, grade, controls, decoding, limits, query, **switches)
+
+
+def _read_limits(settings: Mapping[str, Any]) -> Goal:
+    for name in LIMITS:
+        if name in settings and not (_is_number(most := settings[name]) and most == int(most) and most >= 1):
+            raise ValueError(f"{name} must be a whole number of 1 or more, not {settings[name]!r:.40}")
+    characters, words, tokens = (int(settings[name]) if name in settings else None for name in LIMITS)
+    count_tokens = None
+    if tokens is not None:
+        if (count_with := settings.get("count_with")) is None:
+            raise ValueError("max_tokens needs count_with: the tokenizer of the model that will read the text")
+        named = isinstance(count_with, str | os.PathLike)
+        count_tokens = token_counter(_load_tokenizer(os.fspath(count_with)) if named else count_with)
+    return Goal(characters, None, words, tokens, count_tokens, hard=any((characters, words, tokens)))
+
+
+@functools.lru_cache(maxsize=4)
+def _load_tokenizer(name: str) -> Any:
+    try:
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"count_with names {name!r}, which could not be loaded as a tokenizer: {error}") from error
+
+
+def _read_switches(settings: Mapping[str, Any], with_length: bool) -> dict[str, bool]:
+    switches = {name: settings.get(name, False) for name in SWITCHES}
+    for name, value in switches.items():
+        if value not in (True, False):
+            raise ValueError(f"{name} must be true or false, not {value!r:.40}")
+    if switches["drop_sentences"] and not with_length:
+        raise ValueError(f"drop_sentences needs a length to reach: give {', '.join(LIMITS)} or ratio")
+    if not isinstance(query := settings.get("query", ""), str):
+        raise ValueError(f"query must be a string, not {query!r:.40}")
+    if query and not switches["drop_sentences"]:
+        raise ValueError("query says which sentences to keep, so it needs drop_sentences")
+    return {name: bool(value) for name, value in switches.items()}
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _is_span(value: Any) -> bool:
-    return isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(end, Integral) for end in value)
-
-
-def find_protected(text: str, protect: Any, where: str) -> list[tuple[int, int]]:
-    if protect is None:
-        return []
-    spans = []
-    for item in protect if isinstance(protect, list | tuple | set) and not _is_span(protect) else [protect]:
-        if isinstance(item, str):
-            # A look-ahead finds overlapping occurrences too.
-            spans += [(m.start(), m.start() + len(item)) for m in re.finditer(f"(?={re.escape(item)})", text) if item]
-        elif isinstance(item, re.Pattern):
-            spans += [match.span() for match in item.finditer(text)]
-        elif not _is_span(item):
-            raise ValueError(f"protect takes strings, compiled patterns and (start, end) pairs, not {item!r:.40}")
-        elif not 0 <= item[0] <= item[1] <= len(text):
-            raise ValueError(f"the protected span {tuple(item)} is not within the {len(text)} characters of {where}")
-        else:
-            spans.append((item[0], item[1]))
-    return spans
-
-
-def _merge(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Sorted, with no empty span and no two that overlap."""
-    merged: list[tuple[int, int]] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        elif start < end:
-            merged.append((start, end))
-    return merged

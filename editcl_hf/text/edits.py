@@ -9,7 +9,7 @@ from typing import Any
 from .kinds import Kind, word_kinds
 from .mending import EditedWord, separator
 from .slots import Slot, SlotVocabulary
-from .words import FUNCTION_WORDS, Word, fold, split_words
+from .words import FUNCTION_WORDS, Word, fold, has_letters, split_words
 
 Edit = dict[str, Any]
 
@@ -21,6 +21,32 @@ def apply_edits(text: str, edits: Iterable[Mapping[str, Any]]) -> str:
         parts += [text[at : edit["start"]], edit["text"]]
         at = edit["end"]
     return "".join([*parts, text[at:]])
+
+
+def as_one_edit(text: str, edits: Sequence[Edit]) -> Edit:
+    """From the first of these to the last, with the first's score."""
+    start, end = edits[0]["start"], edits[-1]["end"]
+    new = edited_span(text, (start, end), edits)
+    return edits[0] | {"op": "insert" if start == end else "replace" if new else "delete", "end": end, "text": new}
+
+
+def edited_span(text: str, span: tuple[int, int], edits: Iterable[Edit]) -> str:
+    """What a stretch of the text becomes under edits that lie inside it."""
+    shifted = (edit | {side: edit[side] - span[0] for side in ("start", "end")} for edit in edits)
+    return apply_edits(text[slice(*span)], shifted)
+
+
+def guess_kind(text: str, edit: Edit) -> str:
+    """For the heads' edits, which come with none. A deletion is a trim if it takes at most one word of content."""
+    old, new = (
+        [fold(word.text) for word in split_words(part)] for part in (text[edit["start"] : edit["end"]], edit["text"])
+    )
+    if new.count(".") > old.count("."):
+        return "split"
+    if "move" in edit or not old or set(new) - {*old, "a", "an"}:
+        return "swap"
+    lost = [word for word in old if has_letters(word) and word not in FUNCTION_WORDS and word not in new]
+    return "cut" if len(lost) > 1 else "trim"
 
 
 def read_words(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .changes import Change
 from .permits import permits
-from .readability import count_letters_and_words
+from .readability import ari_of_counts, count_letters_and_words
 from .rules import Rules
 from .words import Word
 
@@ -38,6 +38,16 @@ class Size(NamedTuple):
     letters: int = 0
     words: int = 0
     sentences: int = 0
+    spaced: int = 0  # Words as a limit counts them: all that stands between spaces.
+    tokens: int = 0
+
+    @classmethod
+    def total(cls, sizes: Iterable["Size"]) -> "Size":
+        return cls(*map(sum, zip(*sizes, strict=True)))
+
+    @property
+    def ari(self) -> float:
+        return ari_of_counts(self.letters, max(self.words, 1), max(self.sentences, 1))
 
     def plus(self, other: "Size", sign: int = 1) -> "Size":
         return Size(*(own + sign * more for own, more in zip(self, other, strict=True)))

@@ -8,7 +8,7 @@ from .cues import CONTEXT, keeps_numbers, keeps_senses
 from .kinds import Kind
 from .passage import lowered
 from .rules import Rules
-from .words import CLOSERS, OPENERS, Word, split_words
+from .words import CLOSERS, OPENERS, Word, has_letters, split_words
 
 PRONOUNS = frozenset(
     "i you he she it we they me him her us them my your his its our their this that these those there".split()  # noqa: SIM905
@@ -19,14 +19,16 @@ Check = Callable[[Rules, Sequence[Word], Change], bool]
 
 
 def permits(rules: Rules, words: Sequence[Word], change: Change) -> bool:
-    """The user's protection always holds, and the rest under `guards`.
+    """The user's protection always holds, and a word always stays. The rest hold under `guards`.
 
     >>> words = split_words("At least 40 very old homes flooded.")
     >>> [permits(find_rules(words), words, change) for change in (Change(0, 2), Change(3, 4))]
     [False, True]
     """
     checks = SWAP_CHECKS if change.new else DELETION_CHECKS
-    return spares_what_is_kept(rules, change) and (not rules.guards or all(c(rules, words, change) for c in checks))
+    if not spares_what_is_kept(rules, change) or not _leaves_a_word(words, change, 0, len(words) - 1):
+        return False
+    return not rules.guards or all(check(rules, words, change) for check in checks)
 
 
 def spares_what_is_kept(rules: Rules, change: Change) -> bool:
@@ -50,9 +52,18 @@ def takes_whole_scopes(rules: Rules, words: Sequence[Word], change: Change) -> b
     return all(first <= left and right < end for left, right in rules.scopes[first:end])
 
 
+def _leaves_a_word(words: Sequence[Word], change: Change, first: int, last: int) -> bool:
+    """Among these words, if they had one with letters."""
+    inside = range(change.first, change.end)
+    if has_letters(change.new) or any(has_letters(words[i].text) for i in range(first, last + 1) if i not in inside):
+        return True
+    return not any(has_letters(word.text) for word in words[first : last + 1])
+
+
 def leaves_each_sentence(rules: Rules, words: Sequence[Word], change: Change) -> bool:
     return all(
-        Kind.WORD in rules.kinds[first : change.first] or Kind.WORD in rules.kinds[change.end : last + 1]
+        (Kind.WORD in rules.kinds[first : change.first] or Kind.WORD in rules.kinds[change.end : last + 1])
+        and _leaves_a_word(words, change, first, last)
         for first, last in rules.sentences
         if first < change.end and change.first <= last
     )

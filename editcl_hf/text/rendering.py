@@ -11,7 +11,7 @@ from .words import Word, split_words
 
 
 def render(text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offer], mending: bool) -> list[Edit]:
-    """`offers` are in order. Where mending joins two of them into one edit, it has the lower score."""
+    """`offers` are in order. Where mending joins two of them into one edit, it has the lower score and its kind."""
     if not offers:
         return []
     edited = [EditedWord(word.text, rules.kinds[i], i) for i, word in enumerate(words)]
@@ -29,5 +29,6 @@ def render(text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offe
         return max(0, start - edit["end"] + 1, edit["start"] - end + 1)
 
     for edit in edits:
-        edit["score"] = round(min(offers, key=lambda offer: (distance(edit, offer), offer.score)).score, 4)
+        nearest = min(offers, key=lambda offer: (distance(edit, offer), offer.score))
+        edit |= {"score": round(nearest.score, 4), "kind": nearest.kind}
     return edits

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .edits import Edit, apply_edits
-from .selection import Goal, size_of
+from .selection import Goal
 
 Item = dict[str, Any]
 """One of the pipeline's inputs: a `text`, and any settings that hold for it alone."""
 Result = dict[str, Any]
-"""One of the pipeline's outputs: `edited_text`, `iterations`, `edits` and `fits`."""
+"""One of the pipeline's outputs: `edited_text`, `iterations`, `edits`, `fits` and maybe `suggestions`."""
 
 
 class Outcome(NamedTuple):
@@ -50,8 +50,7 @@ def _join(text: str, outcomes: Sequence[Outcome], goal: Goal) -> Result:
         moves += len({edit["move"] for edit in outcome.edits if "move" in edit})
     iterations = max((outcome.iterations for outcome in outcomes), default=0)
     edited = apply_edits(text, edits)
-    fits = goal == Goal() or goal.met(size_of(edited))
-    return {"edited_text": edited, "iterations": iterations, "edits": edits, "fits": fits}
+    return {"edited_text": edited, "iterations": iterations, "edits": edits, "fits": goal.fits(edited)}
 
 
 def _combinations(parts: Sequence[list[Outcome]], count: int) -> Iterator[tuple[list[Outcome], float]]:

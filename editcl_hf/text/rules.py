@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .kinds import Kind, word_kinds
 from .passage import Passage, Span
+from .tags import elements, tags
 from .ties import (
     Tie,
     amounts,
@@ -134,7 +135,9 @@ RULES: dict[str, Rule] = {
     "maths": _whole(maths),
     "code": _whole(code),
     "placeholders": _whole(placeholders),
+    "tags": _whole(tags),
     "names": _whole(names),
+    "elements": _tied(elements),
     "brackets": _tied(brackets),
     "negations": _tied(negations),
     "idioms": _tied(idioms),

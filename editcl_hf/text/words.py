@@ -75,6 +75,11 @@ def is_mark(word: str) -> bool:
     return not word.strip(OPENERS + CLOSERS + STOPS + PAUSES + DASHES)
 
 
+def has_letters(word: str) -> bool:
+    """Or digits. An emoji or a symbol is no mark, but it cannot stand for a sentence either."""
+    return any(map(str.isalnum, word))
+
+
 def is_negation(word: str) -> bool:
     return word.lower() in NEGATIONS or word.lower().endswith(("n't", "n’t"))
 

@@ -14,7 +14,7 @@ from editcl_hf.text.selection import Goal
 from editcl_hf.text.words import split_words
 
 TEXTS = st.lists(offered_sentences(), min_size=1, max_size=3)
-GOALS = st.builds(Goal, st.none() | st.integers(1, 300), st.none() | st.sampled_from(GRADES))
+GOALS = st.tuples(st.none() | st.integers(1, 300), st.none() | st.sampled_from(GRADES)).map(lambda pair: Goal(*pair))
 TRIMMING = Taste(0.5, 1, 1, 0, 0)
 
 
@@ -50,9 +50,9 @@ def test_every_candidate_keeps_the_floor_and_tells_the_truth(offered, taste, goa
 
 @given(TEXTS, TASTES, st.integers(-2, 30))
 def test_a_length_is_met_exactly_when_some_choice_meets_it(offered, taste, room):
-    chooser, sentences = prepare(offered, taste, Goal())
+    chooser, sentences = prepare(offered, taste, Goal(1))
     shortest = text = chooser.text
-    for words, rules, priced in reversed(sentences):
+    for words, rules, priced, _ in reversed(sentences):
         ways = (render(text, words, rules, [one.offer for one in chosen], True) for chosen in every_choice(priced))
         shortest = min((apply_edits(shortest, edits) for edits in ways), key=len)
     result = edit(offered, taste, Goal(len(shortest) + room))[1]
