@@ -1,6 +1,7 @@
 """The page in a browser, with a scorer whose answers are known. The tests share one page, and leave it as it was."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -13,6 +14,11 @@ from editcl_hf.cli.demo import AUTOMATIC, LONGEST_TEXT
 MARKUP = "<img src=x onerror=\"document.title='hit'\"> **bold** ${1 + 1} {{value}}"
 CAT = "The very old cat sat down."
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 700}
+COLOURS = """element => {
+    const ink = getComputedStyle(element).color;
+    while (getComputedStyle(element).backgroundColor.startsWith("rgba")) element = element.parentElement;
+    return [ink, getComputedStyle(element).backgroundColor];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +29,8 @@ def page(scored_folder):
         yield page
 
 
-def luminance(element, name):
-    colour = element.evaluate(f"element => getComputedStyle(element).{name}.match(/[\\d.]+/g).slice(0, 3)")
-    shares = [float(channel) / 255 for channel in colour]
+def luminance(colour):
+    shares = [int(channel) / 255 for channel in re.fullmatch(r"rgb\((\d+), (\d+), (\d+)\)", colour).groups()]
     linear = [share / 12.92 if share <= 0.04045 else ((share + 0.055) / 1.055) ** 2.4 for share in shares]
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
@@ -77,7 +82,7 @@ def test_the_minimum_score_decides_whether_a_length_is_reached(page):
 def test_a_control_that_does_not_apply_is_faded(page):
     for label, enable, disable in (
         ("Grade", page.get_by_label("simplify").check, page.get_by_label("compress").check),
-        ("characters", lambda: page.get_by_label("Limit").fill("9"), page.get_by_label("Limit").clear),
+        ("Drop sentences", lambda: page.get_by_label("Limit").fill("9"), page.get_by_label("Limit").clear),
     ):
         block = page.locator("#form .block", has=page.get_by_label(label))
         enable()
@@ -90,11 +95,17 @@ def test_a_control_that_does_not_apply_is_faded(page):
 @pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_with_a_long_text_the_button_the_messages_and_the_result_stay_in_view(page, screen):
     page.set_viewport_size(screen)
-    edit(page, "The very large cat sat on the mat in the hall by the door.\n\n" * 30, f"dog {screen['width']}")
+    edit(page, "The very large cat sat on the mat in the hall by the door.\n\n" * 30, f"dog {screen['width']}", "9")
     expect(page.locator("#messages")).to_contain_text(f"dog {screen['width']}")
-    for part in ("#go", "#messages", "#edits", "#copy", ".pane:has(#edited)", "#sizes"):
+    for part in ("#go", "#messages", "#edits", "#copy", "#outcome", "#sizes", "#shortfall"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+    assert page.locator("#edits").evaluate("pane => pane.scrollTop") == 0
+    last = page.locator("#edits .edit").last
+    last.click()
+    expect(page.locator("#tally")).to_have_text("29 made, 1 on offer")
+    expect(last).to_be_in_viewport()
+    assert page.locator("#outcome").evaluate("pane => pane.scrollTop") > 0
 
 
 @pytest.mark.parametrize("dark", [True, False])
@@ -103,7 +114,7 @@ def test_an_error_has_enough_contrast(page, dark):
     edit(page, " ")
     alert = page.locator("#result [role=alert]")
     expect(alert).to_contain_text("Type or paste")
-    low, high = sorted([luminance(alert, "color"), luminance(page.locator(".gradio-container"), "backgroundColor")])
+    low, high = sorted(map(luminance, alert.evaluate(COLOURS)))
     assert (high + 0.05) / (low + 0.05) >= 4.5
 
 

@@ -74,7 +74,7 @@ def test_after_any_clicks_each_change_has_one_button_and_the_marks_show_both_tex
         review = review.toggled(click % len(changes))
     marked = marked_text(review)
     assert sorted(map(int, re.findall(r'data-action="(\d+)"', marked))) == list(range(len(changes)))
-    marked = re.sub(r'<span[^>]* aside".*?</span>|<small>.*?</small>|␣', "", marked)
+    marked = re.sub(r'<button.*?</button>|<span[^>]* aside".*?</span>|<small>.*?</small>|␣', "", marked)
     for hidden, wanted in (("ins", CAT), ("del", review.edited)):
         assert html.unescape(re.sub(f"<{hidden}>.*?</{hidden}>|<.*?>", "", marked)) == wanted
 

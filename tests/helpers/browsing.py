@@ -65,9 +65,10 @@ def edit(page, text, protect="", limit=""):
 
 
 def take_picture(page, file):
+    page.set_viewport_size({"width": 1280, "height": 790})
     edit(page, PICTURED, "town hall", "40")
     expect(page.locator("#edits")).to_contain_text("town hall")
-    expect(page.get_by_label("characters")).to_be_enabled()
+    expect(page.get_by_label("Drop sentences")).to_be_enabled()
     page.mouse.move(0, 0)
     page.screenshot(path=file, animations="disabled")
 

@@ -23,7 +23,7 @@ def build_page(gradio: Any, editor: Any) -> Any:
 
     def menu(label: str, options: Any, **settings: Any) -> Any:
         choices = [AUTOMATIC, *options]
-        return gradio.Dropdown(choices, value=AUTOMATIC, label=label, filterable=False, min_width=150, **settings)
+        return gradio.Dropdown(choices, value=AUTOMATIC, label=label, filterable=False, min_width=190, **settings)
 
     def edit(progress: Any = gradio.Progress(track_tqdm=True), *values: Any) -> str:  # noqa: B008
         return show(editor, *values, progress=True)  # type: ignore[misc]
@@ -38,14 +38,14 @@ def build_page(gradio: Any, editor: Any) -> Any:
                 mode = gradio.Radio(config.modes, value=config.modes[0], label="Mode")
                 with gradio.Row():
                     limit = gradio.Textbox("", label="Limit", placeholder="none", max_lines=1, min_width=70)
-                    unit = gradio.Radio(list(UNITS), value="words", label="Unit", interactive=False, min_width=230)
+                    unit = gradio.Radio(list(UNITS), value="words", label="Unit", min_width=230)
                 with gradio.Row():
                     percent = menu("Length", (f"{percent}%" for percent in range(90, 20, -10)))
                     grade = menu("Grade", map(str, GRADES), interactive=config.modes[0] in config.graded_modes)
                 with gradio.Row():
                     min_score = menu("Minimum score", MIN_SCORES, info="Higher is more cautious")
                     protect = gradio.Textbox(
-                        "", label="Protect", info="A phrase on each line", lines=2, max_lines=4, min_width=150
+                        "", label="Protect", info="A phrase on each line", lines=2, max_lines=4, min_width=190
                     )
                 with gradio.Row():
                     drop = gradio.Checkbox(False, label="Drop sentences to fit", interactive=False, min_width=150)
@@ -57,21 +57,16 @@ def build_page(gradio: Any, editor: Any) -> Any:
                 )
 
         # These two are the routes /lambda and /lambda_1, so they come first and keep their arguments.
-        at_once = {"queue": False, "show_progress": "hidden"}
         basic = [text, mode, percent, grade, protect]
         mode.change(
             lambda chosen: gradio.update(interactive=chosen in config.graded_modes), mode, grade, show_progress="hidden"
         )
         gradio.Button(visible=False).click(lambda *values: show(editor, *values), basic, result, concurrency_id="model")
 
-        inner = {"api_visibility": "undocumented", **at_once}
+        inner = {"api_visibility": "undocumented", "queue": False, "show_progress": "hidden"}
         text.change(size_line, text, size, **inner)
         limit.change(
-            lambda typed: [gradio.update(interactive=bool(typed.strip())) for _ in range(2)],
-            limit,
-            [unit, drop],
-            api_name="limit",
-            **inner,
+            lambda typed: gradio.update(interactive=bool(typed.strip())), limit, drop, api_name="limit", **inner
         )
         starts = [button.click, limit.submit]
         gradio.on(starts, None, js=TO_RESULT)

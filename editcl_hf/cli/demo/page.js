@@ -1,4 +1,4 @@
-// Gradio runs this once, with the result's `element`, its `props`, and `server.decide`.
+// Gradio runs this once, with the result's `element`, its `props`, `watch` and `server.decide`.
 const find = (selector) => element.querySelector(selector);
 const painted = () => new Promise((done) => setTimeout(done));
 let waiting = Promise.resolve(); // Clicks are answered in turn, each from the review that the last one left.
@@ -26,10 +26,23 @@ element.addEventListener("click", ({ target }) => {
   const action = target.closest("[data-action]")?.dataset.action;
   if (action) {
     waiting = waiting.then(() => decide(action)).catch(() => say("No answer. Is editcl demo still running?"));
+  } else if (target.matches(".more")) {
+    target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
   } else if (target.id === "copy") {
     waiting = waiting.then(copy).catch(() => say("The browser refused. Select the result to copy it."));
   }
 });
+
+// A new text is read from its start, and the result keeps level with the edits.
+watch("value", () => element.querySelectorAll(".pane").forEach((pane) => pane.scrollTo(0, 0)));
+
+function keepLevel({ target }) {
+  if (target.id !== "edits") return;
+  const range = (pane) => pane.scrollHeight - pane.clientHeight;
+  find("#outcome").scrollTop = (range(find("#outcome")) * target.scrollTop) / range(target);
+}
+
+element.addEventListener("scroll", keepLevel, { capture: true });
 
 element.addEventListener("keydown", (event) => {
   if (["Enter", " "].includes(event.key) && event.target.matches("span[data-action]")) {

@@ -41,16 +41,15 @@ def shortfalls(review: Review, edited: str) -> Iterator[str]:
     if review.percent is not None and 100 * len(edited) > review.percent * len(review.text):
         yield f"The length that you asked for was not reached: the result is over {review.percent}%."
     if review.english and not Goal(grade=review.grade).fits(edited):
-        yield f"The grade that you asked for was not reached: the result's is {shown_grade(edited)}."
+        yield f"The grade that you asked for was not reached: the result is grade {shown_grade(edited)}."
 
 
-def messages(review: Review, edited: str) -> str:
-    shown = [f'<p class="note">{escape(note)}</p>' for note in review.notes]
-    if missed := " ".join(shortfalls(review, edited)):
-        offer = "Take more of the dotted changes, or lower" if len(review.taken) < len(review.changes) else "Lower"
-        advice = f"{offer} the minimum score, which allows more edits and more mistakes."
-        shown.insert(0, f'<p id="shortfall" class="note">{escape(missed, quote=False)} {advice}</p>')
-    return f'<div id="messages" role="status">{"".join(shown)}</div>'
+def shortfall(review: Review, edited: str) -> str:
+    """It comes and goes with the clicks, so it is shown below the edits, which then do not move."""
+    if not (missed := " ".join(shortfalls(review, edited))):
+        return ""
+    offer = "Take more suggestions, or lower" if len(review.taken) < len(review.changes) else "Lower"
+    return f'<p id="shortfall" class="note">{missed} {offer} the minimum score and risk more mistakes.</p>'
 
 
 def change_button(review: Review, number: int, taken: bool, aside: bool = False) -> str:
@@ -93,7 +92,9 @@ def marked_text(review: Review) -> str:
     parts, at = [], 0
     for n in review.in_order(list(inline)):
         parts += [escape(review.text[at : changes[n]["start"]]), change_button(review, n, n in taken)]
-        parts += [change_button(review, other, False, aside=True) for other in inline[n]]
+        if others := [change_button(review, other, False, aside=True) for other in inline[n]]:
+            button = f'<button class="more" aria-expanded="false" title="Other choices here">+{len(others)}</button>'
+            parts.append(f'{button}<span class="others">{"".join(others)}</span>')
         at = changes[n]["end"]
     return "".join([*parts, escape(review.text[at:])])
 
@@ -105,19 +106,21 @@ def render(review: Review) -> str:
         for when, each in (("Before", text), ("After", edited))
     ]
     tally = f"{len(review.taken):,} made, {len(review.changes) - len(review.taken):,} on offer"
-    hint = "Click an edit to reject it, or dotted words to take the change."
+    notes = "".join(f'<p class="note">{escape(note)}</p>' for note in review.notes)
+    hint = "Click an edit to reject it, or a dotted suggestion to take it."
     steps = [(number, *step) for number, step in enumerate(review.steps, 1)]
     steps_table = table("steps", ["Iteration", "After repositioning", "After inserting"], steps)
     return f"""<div id="review" data-review="{escape(json.dumps(vars(review)))}">
-{messages(review, edited)}
+<div id="messages" role="status">{notes}</div>
 <header><h3>Edits</h3><span id="tally">{tally}</span>
 <button data-action="none"{" disabled" * (not review.taken)}>Reject all</button>
 <button data-action="reset"{" disabled" * (review.taken == list(range(review.made)))}>Reset</button></header>
 <p class="hint">{hint if review.changes else "The model found nothing that is safe to change."}</p>
 <div id="edits" class="pane"><p dir="auto">{marked_text(review)}</p></div>
 <header><h3>Result</h3><span id="copied" role="status"></span><button id="copy">Copy</button></header>
-<div class="pane" tabindex="0"><p id="edited" dir="auto">{escape(edited)}</p></div>
+<div id="outcome" class="pane" tabindex="0"><p id="edited" dir="auto">{escape(edited)}</p></div>
 {table("sizes", ["", "Grade (ARI)", "Words", "Characters", "Length"], sizes)}
+<div role="status">{shortfall(review, edited)}</div>
 </div>""" + (
         f"<details{' open' * (len(text) <= SHORT_TEXT)}><summary>Steps</summary>{steps_table}</details>" * bool(steps)
     )
