@@ -1,10 +1,10 @@
 """What the readers of Word and subtitles share: the editor sees plain prose, and the file may refuse an edit."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..text.edits import Edit, apply_edits
+from ..text.protection import Protection
 from ..text.results import Item, Result
 
 Span = tuple[int, int]
@@ -88,6 +88,5 @@ def as_one(text: str, edits: list[Edit]) -> Edit:
 
 def check_protect(protect: Any) -> None:
     """Offsets would count in prose that the caller has not seen."""
-    terms = protect if isinstance(protect, list | tuple | set) else [protect]
-    if not all(isinstance(term, str | re.Pattern | None) for term in terms):
+    if Protection.read(protect).spans:
         raise ValueError("for this format, protect takes strings and compiled patterns, and no (start, end) pairs")
