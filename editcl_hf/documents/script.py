@@ -32,6 +32,7 @@ class Script:
         self.spans: dict[int, Span] = {}  # Of each cue that has words.
         self.scenes: list[list[int]] = []
         self.firsts: list[int] = []  # Each passage's first line.
+        self.frozen: set[int] = set()  # The cues that may not even gain a mark from a neighbour.
         parts: list[str] = []
         cuts: list[Span] = []
         at = 0
@@ -102,9 +103,8 @@ class Script:
         if (by_line := rewrap(old, edits)) is None:
             return None
         new = list(map(apply_edits, old, by_line))
-        for before, after in zip(old, new, strict=True):
-            emptied = before != after and not re.search(r"\w", after)
-            if emptied or (after[0] in "-‐–—" and after[0] != before[0]):  # A dash would be a new speaker.
+        for number, before, after in zip(passage, old, new, strict=True):
+            if before != after and (self.owners[number] in self.frozen or not _is_line(after, before)):
                 return None
         text, kept = " ".join(old), [stretch for stretch in find_stretches(length, edits) if stretch.edit is None]
         ends = zip(accumulate(len(line) + 1 for line in old), accumulate(len(line) + 1 for line in new), strict=True)
@@ -115,6 +115,11 @@ class Script:
                     if re.search(r"\w", text[low:high]):
                         return None
         return by_line
+
+
+def _is_line(words: str, before: str) -> bool:
+    """A new dash at its start would be a new speaker."""
+    return bool(re.search(r"\w", words)) and words == words.strip() and words[0] not in set("-‐–—") - {before[0]}
 
 
 def _is_sound(*lines: Line) -> bool:

@@ -113,6 +113,7 @@ def _fit(
     since a clause may run from one into the next.
     """
     over = {number: misfits for number in script.spans if (misfits := list(limits.exceeded(cues[number])))}
+    script.frozen = set(script.spans) - set(over)
     scenes = {number: scene for scene in script.scenes for number in scene}
 
     def job(run: list[int], busy: list[Edit]) -> Job:
