@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 from .extensions import PARSER, parse_blocks
 
@@ -14,11 +14,19 @@ Span = tuple[int, int]
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 # What the parser leaves in a paragraph though it is not prose: a formula straight after text, an unknown kind of
 # container or alert, a tab's title, a table without a header, a template's tag.
-DIRECTIVE = re.compile(r'^\s*(?:\$\$|:::|!!!|\[!\w+\]|=== "|\||\{[%{<])', re.MULTILINE)
+DIRECTIVE = re.compile(r'^\s*(?:\$\$|:::|!!!|\[!\w+\]|=== "|\||\{[%{<]|:(?:class|name):)', re.MULTILINE)
 CHECKBOX = re.compile(r"\[[ xX]\]\s+")  # The plugin for task lists finds only those that open a list's item.
 MARKED_WORD = re.compile(r"[*_~\[\]{}|\\]|://|www\.")
 LITERAL = ("code_inline", "html_inline", "math_inline", "math_inline_double")
 TAG = re.compile(r"<(/?)(\w+)")
+# What the parser takes for words: templates' tags, MDX's expressions and components, and TeX's other delimiters.
+EMBEDDED = re.compile(
+    r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|\{#.{0,500}?#\}|<%.{0,500}?%>|\{(?:[^{}]|\{[^{}]*\})*\}"
+    r"|<[A-Z][\w.]* (?:[^<>{}]|\{[^{}]*\})*>|\\\(.{0,500}?\\\)|\\\[.{0,500}?\\\]"
+    r"|(?<!\S)\$ (?=[^$]*[\\^_=])[^$]* \$(?!\d)"
+)
+# A quotation that starts so is the writer's own note.
+NOTICE = re.compile(r"\W*(?:note|tip|hint|info|important|caution|warning)(?:[*_]*:|[*_]+(?:\s|$))", re.IGNORECASE)
 
 
 class Markdown:
@@ -30,8 +38,8 @@ class Markdown:
     def passages(self) -> Iterator[list[Span]]:
         """Each paragraph, cut at hard line breaks, as the spans of its lines without their marks and indentation."""
         lines = [line.span() for line in LINE.finditer(self.text)]
-        for opening, inline in pairwise(self.tokens):
-            if opening.type != "paragraph_open" or not inline.map or DIRECTIVE.search(inline.content):
+        for inline in self._paragraphs():
+            if not inline.map or DIRECTIVE.search(inline.content):
                 continue
             passage: list[Span] = []
             for (start, end), content in zip(lines[slice(*inline.map)], inline.content.split("\n"), strict=False):
@@ -51,9 +59,21 @@ class Markdown:
             if passage:
                 yield passage
 
+    def _paragraphs(self) -> Iterator[Token]:
+        """Those outside block quotations, which are someone else's words."""
+        quoted: list[bool] = []
+        for number, token in enumerate(self.tokens):
+            if token.type == "blockquote_open":
+                quoted.append(not any(NOTICE.match(inside.content) for inside in self.tokens[number + 2 : number + 3]))
+            elif token.type == "blockquote_close":
+                quoted.pop()
+            elif token.type == "paragraph_open" and not any(quoted):
+                yield self.tokens[number + 1]
+
     def markup(self, prose: str) -> list[Span]:
         """The links, images, code, maths, HTML elements, entities, and words with marks such as those of emphasis."""
         spans = [word.span() for word in re.finditer(r"\S+", prose) if MARKED_WORD.search(word[0])]
+        spans += [found.span() for found in EMBEDDED.finditer(prose)]
         state = StateInline(prose, PARSER, self.environment, [])
         open_tags: dict[str, int] = {}
         while (start := state.pos) < len(prose):

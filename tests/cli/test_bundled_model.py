@@ -24,12 +24,12 @@ def test_a_sentence_is_compressed(editcl):
 
 def test_a_document_keeps_its_markup_and_its_lines(editcl):
     quoted = SENTENCE.replace("several ", "several\n> ").replace("the vote", "[the vote](votes.md)")
-    Path("notes.md").write_text(text := f"# Notes\n\n> {quoted}\n\n```\n{SENTENCE}\n```\n")
+    Path("notes.md").write_text(text := f"# Notes\n\n> [!NOTE]\n> {quoted}\n\n```\n{SENTENCE}\n```\n")
     assert editcl("edit", "--document", "--input", "notes.md", "--output", "notes.md", "--ratio", "0.7").status == 0
     edited = Path("notes.md").read_text()
     assert len(edited) < len(text) and "[the vote](votes.md)" in edited
     assert [line[:2] if line.startswith(">") else line for line in edited.split("\n")] == [
-        *("# Notes", "", "> ", "> ", "", "```", SENTENCE, "```", "")
+        *("# Notes", "", "> ", "> ", "> ", "", "```", SENTENCE, "```", "")
     ]
 
 

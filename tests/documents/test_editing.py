@@ -22,6 +22,7 @@ A VERY good [very fine link](http://a.org "a very good title"), ![a very big ima
 `a very literal span`, <kbd>a very big key</kbd> &amp; **a VERY bold** and *very light* VERY last word.\\
 A VERY hard break.
 
+> [!NOTE]
 > A VERY quoted line
 lazily VERY continued.
 >
@@ -81,14 +82,14 @@ def test_only_prose_is_edited(fake_editor, line_end, as_one):
 
 
 def test_paragraphs_are_unwrapped_up_to_hard_breaks(fake_editor):
-    edit_document("> One\n> sentence.  \n> Two\n\n[^1]: A short\n  note.\n[^2]: And more.", fake_editor)
+    edit_document("- One\n  sentence.  \n  Two\n\n[^1]: A short\n  note.\n[^2]: And more.", fake_editor)
     assert [item["text"] for item in fake_editor.calls[0][0]] == ["One sentence.", "Two", "A short note.", "And more."]
 
 
 @pytest.mark.parametrize(
     ("text", "change", "expected"),
     [
-        ("> the old\n> grey cat sat", ("old grey ", ""), "> the\n> cat sat"),
+        ("- the old\n  grey cat sat", ("old grey ", ""), "- the\n  cat sat"),
         ("the old\ngrey cat sat", (" old grey", ""), "the\ncat sat"),
         ("a cat, old and\ngrey. It sat", (", old and grey", ""), "a cat.\nIt sat"),
         ("it sat down\nto rest.", (" down to rest", ""), "it\nsat."),
