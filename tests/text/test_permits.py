@@ -66,12 +66,23 @@ REFUSED = {
         "We found ⟦%s|some⟧ in the file.",
         "The ⟦<unk>|old⟧ ship sank.",
     ],
+    "tags": [
+        "See <a href=x.html ⟦title=more⟧ rel=next>it</a> today.",
+        "Type <code>make ⟦clean⟧ all</code> today.",
+        "It works <!-- check ⟦this|it⟧ again --> today.",
+    ],
     "names": [
         "She joined the ⟦Royal⟧ Mail in spring.",
         "She left the Bank ⟦of England⟧ in spring.",
         "⟦Great⟧ Ormond Street is closed.",
         "He flew to the ⟦United Kingdom|country⟧ today.",
         "She works at the Department for Work ⟦and Pensions⟧ now.",
+    ],
+    "elements": [
+        "The council⟦, which had <b>already⟧ met</b> agreed.",
+        "The council had <b>met ⟦twice</b>⟧ and agreed.",
+        "⟦<p>Sadly,⟧ the council agreed.",
+        "The council agreed ⟦at last</em>⟧ and left.",
     ],
     "brackets": ["The ferry (an old ⟦boat) from the north⟧ was late."],
     "negations": [
