@@ -26,6 +26,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if sys.stdin.isatty():
             parser.error(f"there is nothing to edit: give {'a FILE' if takes_files else 'TEXT or --input'}")
         args.input = ["-"]
+    # One name for it, since what was peeked at under the one would be lost to the other.
+    args.input = ["-" if path == "/dev/stdin" else path for path in args.input]
     if len(args.input) > 1 and not takes_files:
         parser.error("several files go with --in-place, --check or --format patch")
     if problem := next((message for wrong, message in clashes(args) if wrong), None):
@@ -83,7 +85,7 @@ def make_parser() -> Parser:
 
 def clashes(args: argparse.Namespace) -> list[tuple[Any, str]]:
     """Each rule as whether it is broken, and what to say."""
-    piped = any(path in ("-", "/dev/stdin") for path in args.input)
+    piped = "-" in args.input
     has_length = args.ratio is not None or any(getattr(args, name) for name in LIMITS)
     return [
         (

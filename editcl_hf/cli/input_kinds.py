@@ -58,7 +58,7 @@ class Lines(Input):
     def __init__(self, path: str) -> None:
         self.name = path
         # A first pass sizes the progress bar, and finds a line that is too long before any work.
-        self.total = sum(1 for _ in self.read()) if path not in ("-", "/dev/stdin") and os.path.isfile(path) else None
+        self.total = sum(1 for _ in self.read()) if path != "-" and os.path.isfile(path) else None
 
     def read(self) -> Iterator[Entry]:
         with open_text(self.name) as file:

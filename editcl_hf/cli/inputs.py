@@ -62,7 +62,7 @@ def format_by(path: str, head: str = "") -> str | None:
 
 def head_of(path: str) -> str:
     """The start of the text, where it can be seen without being used up."""
-    if path in ("-", "/dev/stdin"):
+    if path == "-":
         head = sys.stdin.buffer.peek() if hasattr(sys.stdin.buffer, "peek") and not sys.stdin.isatty() else b""
         return head.decode(json.detect_encoding(head), "replace")
     if not os.path.isfile(path):

@@ -1,8 +1,11 @@
 """What the command line asks to keep whole, and which of it was never met."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from ..data.tables import FORMATS, read_table
 from ..data.text_files import read_lines
 
 
@@ -36,5 +39,20 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def read_glossary(path: str) -> list[str]:
-    """A term on each line. Files that were joined have a byte-order mark at each seam."""
-    return [term for line in read_lines(path) if (term := line.lstrip("\ufeff").strip())]
+    """A term on each line, or in each cell of a lone column. Files that were joined have a byte-order mark inside."""
+    if Path(path).suffix.lower() in FORMATS:
+        table = read_table(path)
+        if len(table.columns) != 1:
+            raise ValueError(f"{path}: a glossary has a term on each line, and this has {len(table.columns)} columns")
+        [name] = table.columns  # There may be no header, so this is a term too.
+        lines = [name, *(table.text(name, row[name]) for row in table.rows)]
+    else:
+        lines = read_lines(path)
+    return [form for line in lines if (term := line.lstrip("\ufeff").strip()) for form in forms_of(term)]
+
+
+def forms_of(term: str) -> Iterator[str]:
+    """A glossary was seldom typed where the text was, and no warning tells of a term that just misses."""
+    plain = " ".join(unicodedata.normalize("NFC", term).split())
+    for form in (term, plain.replace("’", "'"), plain.replace("'", "’")):
+        yield from (form, form[0].upper() + form[1:])

@@ -23,13 +23,13 @@ def test_a_sentence_is_compressed(editcl):
 
 
 def test_a_document_keeps_its_markup_and_its_lines(editcl):
-    quoted = SENTENCE.replace("several ", "several\n> ").replace("the vote", "[the vote](votes.md)")
-    Path("notes.md").write_text(text := f"# Notes\n\n> [!NOTE]\n> {quoted}\n\n```\n{SENTENCE}\n```\n")
+    item = SENTENCE.replace("several ", "several\n  ").replace("the vote", "[the vote](votes.md)")
+    Path("notes.md").write_text(text := f"# Notes\n\n- {item}\n\n```\n{SENTENCE}\n```\n")
     assert editcl("edit", "--document", "--input", "notes.md", "--output", "notes.md", "--ratio", "0.7").status == 0
     edited = Path("notes.md").read_text()
     assert len(edited) < len(text) and "[the vote](votes.md)" in edited
-    assert [line[:2] if line.startswith(">") else line for line in edited.split("\n")] == [
-        *("# Notes", "", "> ", "> ", "> ", "", "```", SENTENCE, "```", "")
+    assert [line[:2] if line.startswith(("-", " ")) else line for line in edited.split("\n")] == [
+        *("# Notes", "", "- ", "  ", "", "```", SENTENCE, "```", "")
     ]
 
 

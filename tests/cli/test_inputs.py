@@ -61,6 +61,7 @@ def files(editcl):
         ("text --drop-sentences", "--drop-sentences needs"),
         ("text --max-words 5 --query ferry", "--query goes with"),
         ("text --protect-pattern (", "'(' is not a regular expression"),
+        ("text --protect-file a.csv", "this has 2 columns"),
         ("text --protect-file missing", "missing: no such file"),
     ],
 )
@@ -101,6 +102,17 @@ def test_a_file_is_not_appended_to_itself(editcl, files, fake_editor, argv):
         run = editcl("edit", *argv.split())
     assert run.status == 1 and "is also standard output" in run.err
     assert Path("a.txt").read_text() == FILES["a.txt"]
+
+
+def test_dev_stdin_loses_nothing_to_the_look_at_its_start(editcl, fake_editor, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(b"It is very late.\n"))))
+    assert editcl("edit", "--input", "/dev/stdin").out == "It is late.\n"
+
+
+def test_a_glossary_may_come_from_a_spreadsheet(editcl, fake_editor):
+    Path("terms.csv").write_text('very\xa0old\n"very big, very ""fat"""\nour very own Zoe\u0308\'s\n', "utf-8-sig")
+    text = 'A very old, very big, very "fat" cat. Our very own Zoë’s is very thin.'
+    assert editcl("edit", text, "--protect-file", "terms.csv").out == text.replace("very thin.", "thin.\n")
 
 
 def test_in_place_leaves_a_clean_file_untouched_and_mixed_encodings_as_they_are(editcl, fake_editor):
