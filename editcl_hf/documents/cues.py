@@ -42,7 +42,7 @@ class Cue(NamedTuple):
 
 
 def is_subtitles(text: str) -> bool:
-    return bool(re.match(r"WEBVTT\b", text) or re.match(rf"\s*(?:\d+[ \t]*[\r\n])?{_TIMING.pattern}", text))
+    return bool(re.match(r"WEBVTT\b", text) or re.match(rf"(?:\d+[ \t]*[\r\n])?{_TIMING.pattern}", text.lstrip()))
 
 
 def read_cues(text: str, name: str) -> list[Cue]:
@@ -63,7 +63,7 @@ def read_cues(text: str, name: str) -> list[Cue]:
             in_note = False
         elif not reading and re.match(r"(?:NOTE|STYLE|REGION)\b", line):
             in_note = True
-        elif not in_note and re.match(r"[\d:.,\s-]*\d:\d[\d:.,\s]*-+ ?>", line):
+        elif not in_note and re.match(r"[\d:.,\s-]*\d:\d[\d:.,\s]*-+ ?>", line[:80]):
             raise ValueError(f"{name}, line {number + 1}: {line!r:.60} is not like 00:00:01,000 --> 00:00:02,500")
         elif reading and not (line.isdigit() and _TIMING.match(following)):
             cues[-1].lines.extend(_read_line(text, *rows[number]))

@@ -77,7 +77,8 @@ def _check(name: str, limits: Limits, options: dict[str, Any]) -> None:
     check_protect(options.get("protect"))
     for option, value in limits._asdict().items():
         kind, described = (Real, "a number") if option == "max_cps" else (Integral, "a whole number")
-        if value is not None and (isinstance(value, bool) or not isinstance(value, kind) or not 0 < value < math.inf):
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        if value is not None and not (is_number and 0 < value < math.inf):
             raise ValueError(f"{option} must be {described} above 0, not {value!r}")
     for option in ("max_tokens", "drop_sentences", "query"):
         if options.get(option):

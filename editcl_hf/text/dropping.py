@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .edits import Edit
 from .instructions import is_instruction, is_question
+from .tags import has_lone_tag
 from .worth import novelties, relevances
 
 # In nats for a typical edit's worth of room, where a safe edit costs from 0.01 to 0.3.
@@ -50,6 +51,7 @@ def standings(sentences: Sequence[str], protected: Sequence[bool], query: str | 
 def _is_whole(sentence: str) -> bool:
     """It ends as a statement does, and no bracket or quotation runs on into another."""
     paired = all(sentence.count(left) == sentence.count(right) for left, right in ("()", "[]", "{}", "“”", "«»"))
+    paired = paired and not has_lone_tag(sentence)
     return paired and sentence.count('"') % 2 == 0 and bool(_FINISHED.search(sentence[-40:]))
 
 

@@ -1,6 +1,7 @@
 """HTML and XML tags in plain text. They stay, or go in pairs with all that lies between them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from .passage import Passage, Span
@@ -41,7 +42,19 @@ def elements(passage: Passage) -> Iterator[Tie]:
     yield from (Tie(words, everything) for unclosed in waiting.values() for words in unclosed)
 
 
+def has_lone_tag(sentence: str) -> bool:
+    """Whether dropping this sentence whole could leave a tag elsewhere without its partner."""
+    depths: Counter[str] = Counter()
+    for tag in _TAG.finditer(sentence):
+        name = tag["name"].lower()
+        if not (tag[0].endswith("/>") or name in _WORDS or _is_type_argument(tag)):
+            depths[name] += -1 if tag["closing"] else 1
+            if depths[name] < 0:
+                return True
+    return any(depths.values())
+
+
 def _is_type_argument(tag: re.Match[str]) -> bool:
     """As in `List<String>`."""
-    glued = tag.string[: tag.start()][-1:].isalnum()
-    return glued and tag["name"][0].isupper() and f"</{tag['name']}>" not in tag.string
+    glued = tag.string[max(tag.start() - 1, 0) : tag.start()].isalnum()
+    return glued and not tag["closing"] and tag["name"][0].isupper() and f"</{tag['name']}>" not in tag.string
