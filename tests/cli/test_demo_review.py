@@ -36,7 +36,7 @@ def edited(answer):
 
 
 def change(start, end, text="", **more):
-    return {"op": "replace", "start": start, "end": end, "text": text, "score": 0.5} | more
+    return {"kind": "swap", "start": start, "end": end, "text": text, "score": 0.5} | more
 
 
 def test_a_suggestion_takes_the_place_of_the_edits_that_it_overlaps():

@@ -56,7 +56,7 @@ def change_button(review: Review, number: int, taken: bool, aside: bool = False)
     """`aside` is for a change whose words are already shown as part of another."""
     change = review.changes[number]
     old, new = review.text[change["start"] : change["end"]], change["text"]
-    kind = change.get("kind", change["op"])
+    kind = change["kind"]
     action = "reject" if taken else "restore" if number < review.made else "take"
     hint = f"{kind.capitalize()}, score {change['score']:.2f}. Click to {action} it."
     if taken:
