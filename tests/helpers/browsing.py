@@ -55,6 +55,7 @@ def open_page(command, *options):
 def choose(page, label, option):
     page.get_by_label(label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
+    expect(page.get_by_role("option")).to_have_count(0)  # A menu fades out, and the next has options of the same name.
 
 
 def edit(page, text, protect="", limit=""):
