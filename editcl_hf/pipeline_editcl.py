@@ -105,10 +105,10 @@ class TextEditingPipeline(Pipeline):
                 "editcl_hf, and load the model without trust_remote_code"
             )
         own = {} if isinstance(item, str) else {name: value for name, value in item.items() if value is not None}
-        shared = options | {"protect": Protection.read(None), "batch_size": batch_size, "progress": progress}
+        shared: dict[str, Any] = options | {"protect": None, "progress": progress}
 
         def edit(parts: list[Item]) -> list[Result]:
-            return self([own | part | {"document": False} for part in parts], **shared)
+            return self([own | part | {"document": False} for part in parts], batch_size=batch_size, **shared)
 
         return edit_document(request, edit, options["protect"].joined(Protection.read(own.get("protect"))))
 

@@ -249,3 +249,10 @@ def test_saved_code_refuses_a_document(stub, monkeypatch):
 def test_a_bad_option_is_named(stub, options, message):
     with pytest.raises(ValueError, match=message):
         stub("Go.", **options)
+
+
+def test_part_of_an_edit_that_was_made_is_not_suggested(stub, monkeypatch):
+    offers = [Offer(Change(1, 6), 0.999, 1.0), Offer(Change(5, 6), 0.95, 1.0)]
+    monkeypatch.setattr(stub.model, "find_offers", lambda *args, **tensors: [offers])
+    result = stub("Ana, of course, finally left.", suggest=True)
+    assert (result["edited_text"], result["suggestions"]) == ("Ana left.", [])

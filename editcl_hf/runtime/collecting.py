@@ -56,7 +56,7 @@ class Collector:
         parts = [self.decided[start] for start in sorted(self.decided)]
         result = assemble(self.request.text, parts, self.chooser.goal, self.count, self.chooser.with_steps)
         if self.request.suggest:
-            result["suggestions"] = not_made(self.likely, result["edits"])
+            result["suggestions"] = not_made(self.request.text, self.likely, result["edits"])
         return result
 
 

@@ -22,16 +22,15 @@ def offered_edits(
             yield as_one_edit(text, edits)
 
 
-def not_made(likely: Iterable[Edit], made: Sequence[Edit]) -> list[Edit]:
+def not_made(text: str, likely: Iterable[Edit], made: Sequence[Edit]) -> list[Edit]:
     """In the text's order, once each, and without those that are part of an edit that was made."""
     starts = [edit["start"] for edit in made]
     found: dict[tuple[int, int, str], Edit] = {}
     for edit in sorted(likely, key=lambda edit: (edit["start"], edit["end"], -edit["score"])):
-        at = bisect.bisect_right(starts, edit["start"])
-        if not any(_holds(other, edit) for other in made[max(at - 2, 0) : at]):
+        # A deletion takes the space on one side or the other, which makes no difference here.
+        old = text[edit["start"] : edit["end"]]
+        start, end = edit["end"] - len(old.lstrip()), edit["start"] + len(old.rstrip())
+        at = bisect.bisect_right(starts, start)
+        if not any(end <= other["end"] and edit["text"] in other["text"] for other in made[max(at - 2, 0) : at]):
             found.setdefault((edit["start"], edit["end"], edit["text"]), edit)
     return list(found.values())
-
-
-def _holds(made: Edit, edit: Edit) -> bool:
-    return edit["end"] <= made["end"] and edit["text"] in made["text"]

@@ -16,6 +16,7 @@ from transformers import pipeline
 import editcl_hf
 from editcl_hf.data.marked import read_marked
 from editcl_hf.text.edits import Edit, edited_span
+from editcl_hf.text.results import Item
 
 
 def by_sentence(sentences: list[str], edits: list[Edit]) -> list[str]:
@@ -45,7 +46,7 @@ def main() -> None:
 
     sources = [row["source"] for row in read_marked(args.marked, "dev")]
     groups = [sources[at : at + args.sentences] for at in range(0, len(sources), args.sentences)]
-    items = [{"text": text, "max_chars": int(args.share * len(text))} for text in map(" ".join, groups)]
+    items: list[Item] = [{"text": text, "max_chars": int(args.share * len(text))} for text in map(" ".join, groups)]
     results = pipeline("text-editing", model=args.model)(items, min_score=args.min_score)
     outputs = [line for group, r in zip(groups, results, strict=True) for line in by_sentence(group, r["edits"])]
     for suffix, lines in ((".src", sources), (".out", outputs)):
