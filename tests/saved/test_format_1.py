@@ -32,6 +32,7 @@ def test_the_edits_are_those_of_the_release(case):
     editor = pipeline("text-editing", model=str(SAVED / case["model"]), device="cpu")
     for found, pinned in zip(editor(PINNED["inputs"], **case["options"]), case["results"], strict=True):
         edits = [pytest.approx(edit, abs=1e-3) for edit in pinned["edits"]]
+        assert {edit.pop("kind") for edit in found["edits"]} <= {"trim", "cut", "swap", "split"}
         assert {name: found[name] for name in found.keys() - {"fits"}} == pinned | {"edits": edits}
 
 

@@ -13,7 +13,11 @@ from transformers import pipeline
 editor = pipeline("text-editing", model="model", trust_remote_code=True, device="cpu")
 ids = editor.model.generate(**editor.tokenizer([{TEXT!r}], return_tensors="pt"))
 results = [editor({TEXT!r}, mode=mode) for mode in editor.model.config.modes]
-print(json.dumps([results, editor.tokenizer.decode(ids[0]).strip()]))
+results.append(editor({TEXT!r}, max_words=5, suggest=True, drop_sentences=True))
+try:
+    editor({TEXT!r}, document=True)
+except ValueError as error:
+    print(json.dumps([results, editor.tokenizer.decode(ids[0]).strip(), str(error)]))
 """
 
 
@@ -26,6 +30,8 @@ def test_a_model_with_a_scorer_edits_where_the_package_is_absent(make_trainer, t
     environment = os.environ | {"HF_MODULES_CACHE": str(tmp_path / "modules")}
     run = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
-    results, generated = json.loads(run.stdout)
+    results, generated, refusal = json.loads(run.stdout)
+    assert "install and import editcl_hf" in refusal
+    assert results.pop() == start(TEXT, max_words=5, suggest=True, drop_sentences=True)
     assert results == [start(TEXT), headline, start(TEXT, mode="simplify")]
     assert generated == results[0]["edited_text"] != TEXT

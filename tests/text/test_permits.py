@@ -162,7 +162,6 @@ def test_a_rule_refuses_what_breaks_it(rule, marked, monkeypatch):
         "The ferry sank, ⟦sadly⟧.",
         "The ferry (⟦old⟧) sank.",
         "We went to ⟦talk⟧ to them.",
-        "⟦Thank you⟧",
         "It is ⟦unable to|able to⟧ swim.",
         "It is ⟦sure to|unlikely to⟧ rain.",
         "⟦Few|A few⟧ people came.",
@@ -267,3 +266,9 @@ def test_each_scope_holds_its_word_and_lies_in_the_text(text):
     assert all(0 <= first <= i <= last < len(words) for i, (first, last) in enumerate(find_rules(words).scopes))
     plain = find_rules(words, guards=False)
     assert plain.scopes == [(i, i) for i in range(len(words))] and not plain.kept | plain.sealed | plain.verbatim
+
+
+@pytest.mark.parametrize("guards", [True, False])
+@pytest.mark.parametrize("text", ["⟦Thank you⟧", "😀 ⟦The committee decided⟧."])
+def test_a_word_always_stays(text, guards):
+    assert not allowed(text, guards=guards)
