@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from typing import Any, NamedTuple
 
-from ..documents.markdown import Markdown
+from ..documents.markdown import prose_of
 from ..text.edits import Edit
 from ..text.readability import GRADES, ari_of_counts, count_letters_and_words, count_sentences
 from ..text.results import Item
@@ -124,10 +124,6 @@ def worded(edited: Edited, key: str) -> list[Edit]:
     """The result's edits or suggestions, without those that only move the end of a line."""
     text = edited.original
     return [edit for edit in edited.result.get(key, ()) if (text[edit["start"] : edit["end"]] + edit["text"]).strip()]
-
-
-def prose_of(text: str) -> str:
-    return "\n".join(" ".join(text[start:end] for start, end in spans) for spans in Markdown(text).passages())
 
 
 def measure(text: str) -> dict[str, int]:

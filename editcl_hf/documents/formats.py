@@ -141,15 +141,11 @@ def edit_file(path: StrPath, editor: Pipeline, *, data: bytes | None = None, **o
         result, prose, misfits = edit_subtitles(text, str(path), editor, options, max_cps)
     else:
         [result] = editor([{"text": text}], **options, document=True)
-        prose = _markdown_prose(text), _markdown_prose(result["edited_text"])
+        from .markdown import prose_of
+
+        prose = prose_of(text), prose_of(result["edited_text"])
     data = mark + result["edited_text"].encode(encoding, "surrogateescape")
     return EditedFile(format, data, text, result, prose, misfits)
-
-
-def _markdown_prose(text: str) -> str:
-    from .markdown import Markdown
-
-    return "\n".join(" ".join(text[start:end] for start, end in spans) for spans in Markdown(text).passages())
 
 
 def _decode(data: bytes, path: StrPath) -> tuple[bytes, str, str]:

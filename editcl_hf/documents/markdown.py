@@ -98,3 +98,8 @@ class Markdown:
             for token in block.children or [block]
             if token.type not in ("text", "softbreak")
         ]
+
+
+def prose_of(text: str) -> str:
+    """A document's paragraphs, unwrapped, one a line."""
+    return "\n".join(" ".join(text[start:end] for start, end in spans) for spans in Markdown(text).passages())
