@@ -14,16 +14,23 @@ FLOORS = ("min_score", "goal_min_score")
 
 # The modes that marked sentences teach, with the settings that a model is given for them.
 SCORED_MODES: dict[str, dict[str, Any]] = {
-    "compress": {"search": "scored", "min_score": 0.9, "goal_min_score": 0.7, "trim_weight": 1.0, "cut_weight": 0.3},
-    "headline": {"search": "scored", "min_score": 0.75, "goal_min_score": 0.6, "trim_weight": 1.0, "cut_weight": 1.0},
+    "compress": {
+        "search": "scored",
+        "min_score": 0.87,
+        "goal_min_score": 0.8,
+        "trim_weight": 0.45,
+        "cut_weight": 0.14,
+        "first_weight": 1.0,
+    },
+    "headline": {"search": "scored", "min_score": 0.65, "goal_min_score": 0.5, "trim_weight": 0.2, "cut_weight": 0.3},
     "simplify": {
         "search": "scored",
-        "min_score": 0.88,
-        "goal_min_score": 0.75,
-        "trim_weight": 0.7,
-        "cut_weight": 0.0,
+        "min_score": 0.8,
+        "goal_min_score": 0.7,
+        "trim_weight": 0.4,
+        "cut_weight": 0.1,
         "swap_weight": 1.5,
-        "split_weight": 1.5,
+        "split_weight": 0.7,
     },
 }
 
@@ -67,6 +74,7 @@ class Decoding:
     cut_weight: float = 0.0
     swap_weight: float = 0.0
     split_weight: float = 0.0
+    first_weight: float = 0.0
 
     def __post_init__(self) -> None:
         if self.search not in SEARCHES:
@@ -191,7 +199,9 @@ class EditCLConfig(PreTrainedConfig):
     @property
     def modes(self) -> list[str]:
         """The first is the default: `compress` if the model has it."""
-        return sorted(self.controls.get("mode", ["compress"]), key=lambda mode: mode != "compress")
+        modes = self.controls.get("mode", ["compress"])
+        usual = [mode for mode in SCORED_MODES if mode in modes] if "compress" in modes else []
+        return list(dict.fromkeys([*usual, *modes]))
 
     @property
     def scorer_shape(self) -> ScorerShape:

@@ -20,7 +20,7 @@ GRID: dict[str, list[Any]] = {
 }
 FLOOR_STEPS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.99]
 WEIGHT_STEPS = [0.05, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5]
-WEIGHTS = ("trim_weight", "cut_weight", "swap_weight", "split_weight")
+WEIGHTS = ("trim_weight", "cut_weight", "swap_weight", "split_weight", "first_weight")
 Settings = dict[str, Any]
 
 

@@ -66,7 +66,7 @@ class Request:
         deleting, inserting = (math.exp(min(bias, 20)) for bias in (own.deletion_bias, own.insertion_bias))
         deletions = own.trim_weight * deleting, own.cut_weight * deleting
         insertions = own.swap_weight * inserting, own.split_weight * inserting
-        return Taste(own.floor(self.goal != Goal()), *deletions, *insertions)
+        return Taste(own.floor(self.goal != Goal()), *deletions, *insertions, own.first_weight * deleting)
 
 
 def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, where: str = "the input") -> Request:

@@ -61,6 +61,7 @@ class Taste(NamedTuple):
     cut_weight: float
     swap_weight: float
     split_weight: float
+    first_weight: float = 0.0
 
 
 class Priced(NamedTuple):

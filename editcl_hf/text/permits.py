@@ -13,6 +13,7 @@ from .words import CLOSERS, OPENERS, Word, has_letters, split_words
 PRONOUNS = frozenset(
     "i you he she it we they me him her us them my your his its our their this that these those there".split()  # noqa: SIM905
 )
+_DETERMINERS = frozenset(["a", "an", "the", "many", "several", "some", "lots", "enough", "each", "all", "most"])
 _TRAILING = (Kind.PAUSE, Kind.STOP, Kind.CLOSE)
 
 Check = Callable[[Rules, Sequence[Word], Change], bool]
@@ -129,6 +130,12 @@ def splits_in_the_open(rules: Rules, words: Sequence[Word], change: Change) -> b
     return "." not in _written(change.new) or change.first not in rules.unsplit
 
 
+def suits_its_article(rules: Rules, words: Sequence[Word], change: Change) -> bool:
+    """The words "a large number of" can become "many", but not while their article stays."""
+    after_article = _lower(words, change.first - 1, change.first) in (["a"], ["an"])
+    return not after_article or _written(change.new)[0].lower() not in _DETERMINERS
+
+
 DELETION_CHECKS: tuple[Check, ...] = (takes_whole_scopes, joins_cleanly, strands_nothing, leaves_each_sentence)
 SWAP_CHECKS: tuple[Check, ...] = (
     spares_verbatim_words,
@@ -137,4 +144,5 @@ SWAP_CHECKS: tuple[Check, ...] = (
     leaves_pairs_alone,
     writes_no_name,
     keeps_meaning,
+    suits_its_article,
 )

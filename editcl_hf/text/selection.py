@@ -124,7 +124,15 @@ def free_plans(priced: Sequence[Priced], taste: Taste, several: bool = False) ->
         (one, one.offer.risk - tolerance * (one.shortening + one.easing), one.saving.characters * several)
         for one in priced
     ]
-    return _plans([step for step in steps if several or step[1] < 0], 1)
+    plans = _plans([step for step in steps if several or step[1] < 0], 1)
+    if not taste.first_weight:
+        return plans
+    # Tightening a sentence at all is worth something too, so its best edit may be made where a second would not.
+    if not several and (wanted := [step for step in steps if step[0].shortening or step[0].easing]):
+        one, cost, _ = min(wanted, key=lambda step: step[1])
+        plans += [Plan(cost, 0.0, one.saving, (one.offer,))] * (cost >= 0)
+    bonus = tolerance * taste.first_weight
+    return sorted((plan._replace(cost=plan.cost - bonus * bool(plan.offers)) for plan in plans), key=lambda p: p.cost)
 
 
 def goal_plans(priced: Sequence[Priced], size: Size, taste: Taste, goal: Goal) -> list[Plan]:

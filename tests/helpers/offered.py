@@ -12,7 +12,7 @@ VOCABULARY = """go we cat dog bird fish river table window garden morning villag
 beautiful government technology development responsibility characteristically telecommunications""".split()  # noqa: SIM905
 FLOORS = st.sampled_from([0.0, 0.5, 0.8])
 WEIGHTS = st.sampled_from([0.0, 0.3, 1.0, 3.0])
-TASTES = st.builds(Taste, FLOORS, WEIGHTS, WEIGHTS, WEIGHTS, WEIGHTS)
+TASTES = st.builds(Taste, FLOORS, WEIGHTS, WEIGHTS, WEIGHTS, WEIGHTS, st.sampled_from([0, 0, 1]))
 
 
 @st.composite

@@ -165,6 +165,7 @@ def test_a_rule_refuses_what_breaks_it(rule, marked, monkeypatch):
         "It is ⟦unable to|able to⟧ swim.",
         "It is ⟦sure to|unlikely to⟧ rain.",
         "⟦Few|A few⟧ people came.",
+        "We saw a ⟦large number of|many⟧ birds.",
         "We go ⟦provided that|and⟧ it is dry.",
         "We go ⟦unless|if⟧ it is wet.",
         "It takes ⟦up to|over⟧ 3 days.",

@@ -37,10 +37,20 @@ def test_plans_keep_the_floor_and_never_touch(sentence, taste, goal):
 
 @given(offered_sentences(), TASTES)
 def test_with_no_goal_the_plan_is_the_best_of_all_choices(sentence, taste):
+    taste = taste._replace(first_weight=0)
     priced = price(*sentence, taste)
     costs = {one: free_plans([one], taste)[0].cost for one in priced}
     best = min(sum(map(costs.get, chosen)) for chosen in every_choice(priced))
     assert [free_plans(priced, taste, several)[0].cost for several in (False, True)] == pytest.approx([best, best])
+
+
+def test_a_first_edit_may_be_less_sure_than_a_second():
+    sure, fair, other = (Offer(Change(at, at + 1), score, 1) for at, score in ((1, 0.999), (3, 0.92), (5, 0.91)))
+    text, taste = "The very old and rather slow ferry left.", Taste(0.9, 0.3, 0, 0, 0, 1)
+    assert free_plans(price(text, [fair, other], taste), taste._replace(first_weight=0))[0].offers == ()
+    for several in (False, True):
+        assert free_plans(price(text, [fair, other], taste), taste, several)[0].offers == (fair,)
+        assert free_plans(price(text, [sure, fair], taste), taste, several)[0].offers == (sure,)
 
 
 @given(offered_sentences(8), TASTES)
