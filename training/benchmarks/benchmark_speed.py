@@ -3,7 +3,7 @@
 python training/benchmarks/benchmark_speed.py --data msr:data/msr --peer runs/msr/seed-1/ar --plot docs/speed.png
 
 The systems take turns on each input, so a noisy machine slows them alike. Run it on a quiet one all the same.
-Without --peer, the peer has random weights and writes as many tokens as we do, which is enough to time a GPU.
+Without --peer, the peer has random weights and writes as many tokens as we do.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from editcl_hf.metrics import score
 from editcl_hf.saved.card import markdown_table
 
 TORCH, ONNX, GENERATE, CT2 = "EditCL, PyTorch", "EditCL, ONNX int8", "t5-small, generate", "t5-small, CTranslate2 int8"
+OTHER = "Other EditCL model"
 LENGTHS = (16, 64, 256)
 QUALITY = {"sari_paper": "SARI", "rouge_l_paper": "ROUGE-L", "length_ratio": "Length"}
 QUALITY |= {"broken_words": "Broken, %", "damage": "Damage, %"}
@@ -44,13 +45,16 @@ def prepare(args: argparse.Namespace, scratch: Path, tokenizer: Any) -> dict[str
         tokenizer.save_pretrained(peer)
     systems = {TORCH: ("editcl", ours), GENERATE: ("generate", common | {"model": peer})}
     systems |= {f"{TORCH}, compiled ({mode})": ("editcl", ours | {"compile_mode": mode}) for mode in args.compile}
+    if args.against:
+        systems[f"{OTHER}, PyTorch"] = ("editcl", ours | {"model": args.against})
     if args.device == "cpu":
-        if status := editcl(["export", "--model", args.model, "--output", str(scratch / "onnx")]):
-            raise SystemExit(status)
-        systems[ONNX] = ("editcl", ours | {"model": str(scratch / "onnx"), "backend": "onnx"})
-    if args.device == "cpu" and args.peer:
         from ctranslate2.converters import TransformersConverter
 
+        for number, (name, model) in enumerate({ONNX: args.model, f"{OTHER}, ONNX int8": args.against}.items()):
+            if model:
+                if status := editcl(["export", "--model", model, "--output", folder := str(scratch / f"onnx{number}")]):
+                    raise SystemExit(status)
+                systems[name] = ("editcl", ours | {"model": folder, "backend": "onnx"})
         folder = TransformersConverter(peer).convert(str(scratch / "ct2"), quantization="int8")
         files, cores = {"model": folder, "tokenizer": f"{peer}/tokenizer.json"}, torch.get_num_threads()
         for replicas in (n for n in range(1, cores + 1) if cores % n == 0):
@@ -108,7 +112,7 @@ def measure(args: argparse.Namespace, systems: dict[str, Process], rows: list[di
             "growth": [1000 * statistics.median(answer["seconds"] for answer in growth[n][name]) for n in LENGTHS],
             "unlike": sum(a["outputs"] != [outputs[text]] for (text,), a in zip(singles, alone[name], strict=True)),
         }
-        if args.peer or name != GENERATE:
+        if args.peer or not name.startswith("t5-small"):
             edited = [outputs[row["source"]] for row in rows]
             found[name] |= score([row["source"] for row in rows], edited, list(map(references, rows)), QUALITY)
     return found
@@ -124,7 +128,7 @@ def describe(found: dict[str, dict]) -> Iterator[str]:
         cells += [f"{row[key]:.{1 + (key == 'length_ratio')}f}" if key in row else "" for key in QUALITY]
         lines.append(cells)
     yield from (markdown_table(header, lines), "")
-    for ours, peer in ((TORCH, GENERATE), (ONNX, CT2)):
+    for ours, peer in ((TORCH, GENERATE), (ONNX, CT2), (TORCH, f"{OTHER}, PyTorch"), (ONNX, f"{OTHER}, ONNX")):
         if settings := [row for name, row in found.items() if name.startswith(peer)]:
             single = min(row["median"] for row in settings) / found[ours]["median"]
             batches = found[ours]["rate"] / max(row["rate"] for row in settings)
@@ -138,7 +142,7 @@ def plot(found: dict[str, dict], file: Path) -> None:
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     growth, rates = figure.subplots(1, 2)
     for name, row in found.items():
-        (line,) = growth.plot(LENGTHS, row["growth"], "o-" if name.startswith("EditCL") else "s--")
+        (line,) = growth.plot(LENGTHS, row["growth"], "o-" if "EditCL" in name else "s--")
         bars = rates.barh(name.replace("int8, ", "int8,\n"), row["rate"], color=line.get_color())
         rates.bar_label(bars, fmt="%.0f", padding=3)
     growth.set(xscale="log", yscale="log", xlabel="Tokens in the text", ylabel="Milliseconds", title="One text")
@@ -155,6 +159,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--model", default=editcl_hf.DEFAULT_MODEL)
     parser.add_argument("--peer", help="a folder with t5-small fine-tuned on the data, such as Table 4's AR row")
+    parser.add_argument("--against", help="another EditCL model to time beside it")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--singles", type=int, default=100, help="sentences to time one by one")

@@ -1,6 +1,6 @@
 """Where a training step's time goes: pairs a second, the matrix rate, the oracle, and waiting for batches.
 
-python training/benchmarks/benchmark_training.py training/recipes/default.yaml --data_dir data --max_steps 20
+python training/benchmarks/benchmark_training.py training/recipes/research.yaml --data_dir data --max_steps 20
 
 It takes the arguments of `editcl train`, runs a recipe's last stage from a new model, and saves nothing.
 """

@@ -60,14 +60,17 @@ def ctranslate2(model: str, tokenizer: str, replicas: int, threads: int, batch_s
     peer = Translator(model, compute_type="int8", inter_threads=replicas, intra_threads=threads)
 
     def run(texts: list[str], lengths: list[int] | None) -> list[str]:
-        results = peer.translate_batch(
-            [encoding.tokens for encoding in pieces.encode_batch(texts)],
-            beam_size=1,
-            max_batch_size=batch_size,
-            min_decoding_length=max(lengths or [1]),
-            max_decoding_length=max(lengths or [LONGEST_OUTPUT]),
-        )
-        ids = [[pieces.token_to_id(token) or 0 for token in result.hypotheses[0]] for result in results]
+        tokens = [encoding.tokens for encoding in pieces.encode_batch(texts)]
+        order = sorted(range(len(texts)), key=lambda i: len(tokens[i]))
+        waiting: dict[int, Any] = {}
+        for at in range(0, len(texts), batch_size):
+            rows = order[at : at + batch_size]
+            # It stops working on a row once that ends, so a batch costs its mean length, not its longest.
+            forced = round(sum(lengths[i] for i in rows) / len(rows)) if lengths else None
+            limits = {"min_decoding_length": forced or 1, "max_decoding_length": forced or LONGEST_OUTPUT}
+            found = peer.translate_batch([tokens[i] for i in rows], beam_size=1, asynchronous=True, **limits)
+            waiting.update(zip(rows, found, strict=True))
+        ids = [[pieces.token_to_id(t) or 0 for t in waiting[i].result().hypotheses[0]] for i in range(len(texts))]
         return pieces.decode_batch(ids)
 
     return run
