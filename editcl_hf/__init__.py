@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoToken
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_editcl import EditCLConfig
+from .documents.formats import edit_file
 from .modeling_editcl import EditCLForTextEditing
 from .pipeline_editcl import TextEditingPipeline
 from .saved.release import EditCLSignpostConfig, EditCLSignpostTokenizer
@@ -30,9 +31,10 @@ __all__ = [
     "EditCLTrainingArguments",
     "TextEditingPipeline",
     "apply_edits",
+    "edit_file",
 ]
 
-DEFAULT_MODEL = str(Path(__file__).parent / "pretrained")
+DEFAULT_MODEL = str(Path(__file__).parent / "pretrained" / "v2")
 
 AutoConfig.register(EditCLConfig.model_type, EditCLConfig)
 AutoModel.register(EditCLConfig, EditCLForTextEditing)
@@ -46,6 +48,16 @@ PIPELINE_REGISTRY.register_pipeline(
     default={"model": (DEFAULT_MODEL, "main")},
     type="text",
 )
+
+
+def _edit_document(*args: Any) -> dict[str, Any]:
+    """The Markdown parser is loaded on first use."""
+    from .documents.requests import edit_request
+
+    return edit_request(*args)
+
+
+TextEditingPipeline.edit_document = _edit_document
 
 # Editing loads none of the training code.
 _TRAINING = {"EditCLCollator": "collator", "EditCLTrainer": "trainer", "EditCLTrainingArguments": "arguments"}

@@ -80,7 +80,7 @@ def test_a_settled_text_is_not_read_again(editor, varied):
     def run(**options):
         passes = []
         hook = editor.model.decoder.register_forward_hook(lambda module, inputs, output: passes.append(len(output)))
-        outputs = [result["edited_text"] for result in editor(varied, **options)]
+        outputs = [result["edited_text"] for result in editor(varied, mode="headline", search="chain", **options)]
         hook.remove()
         return outputs, sum(passes)
 

@@ -16,9 +16,12 @@ from editcl_hf import DEFAULT_MODEL
 from editcl_hf.cli import main as editcl
 from editcl_hf.data import load_corpus, references
 from editcl_hf.data.inputs import edit_distinct
+from editcl_hf.data.marked import read_marked
+from editcl_hf.data.schema import leak_key
 from editcl_hf.metrics import score
 from editcl_hf.saved.card import markdown_table
 from editcl_hf.text.readability import ari, grade
+from editcl_hf.text.sentences import split_sentences
 
 TEXTS = Path(__file__).parent / "texts"
 SOUND = ["length_ratio", "broken_words", "damage", "fluency_gap"]
@@ -51,17 +54,30 @@ def table(title: str, rows: Mapping[str, Mapping[str, float]]) -> str:
     return markdown_table([title, *columns], lines)
 
 
+def untrained(sources: Sequence[str], labelled: Path) -> list[int]:
+    """MSR and the marked sentences both draw on the Open American National Corpus, so a few sentences are in both."""
+    files = (labelled / f"{name}.jsonl" for name in ("judged", "unjudged", "calibration"))
+    known = {leak_key(row["source"]) for file in files for row in read_marked(file, "train")}
+    sentences = ([text, *(text[start:end] for start, end in split_sentences(text))] for text in sources)
+    return [number for number, own in enumerate(sentences) if known.isdisjoint(map(leak_key, own))]
+
+
 def compression(editor: Any, args: argparse.Namespace) -> Iterator[str]:
     msr, metrics = Corpus.load(editor, args, "msr"), ["sari_paper", "rouge_l_paper", *SOUND]
     rows = {
         "Copy the input": msr.score(msr.sources, metrics[:-1]),
         "Default settings": msr.score(msr.edit(), metrics),
-        "`max_iterations=1`": msr.score(msr.edit(max_iterations=1), metrics[:-1]),
     }
-    for ratio in (0.7, 0.5):
-        outputs = msr.edit(ratio=ratio)
+    for ratio in (0.72, 0.7, 0.5):
+        outputs = msr.edit(ratio=ratio, min_score=0)
         near = [abs(len(out) / len(source) - ratio) <= 0.1 for source, out in zip(msr.sources, outputs, strict=True)]
-        rows[f"`ratio={ratio}`"] = msr.score(outputs, metrics[:-1]) | {"% within 0.1": 100 * float(np.mean(near))}
+        name = f"`ratio={ratio}, min_score=0`"
+        rows[name] = msr.score(outputs, metrics[:-1]) | {"% within 0.1": 100 * float(np.mean(near))}
+        if ratio == 0.72:
+            fresh = untrained(msr.sources, args.data_dir / "labelled")
+            own = Corpus(editor, [msr.sources[i] for i in fresh], [msr.references[i] for i in fresh], msr.mode)
+            title = f"The same, on the {len(set(own.sources))} sources that share no sentence with training"
+            rows[title] = own.score([outputs[i] for i in fresh], metrics[:-1])
     yield table("MSR", rows)
 
     rows = {}
@@ -75,6 +91,7 @@ def compression(editor: Any, args: argparse.Namespace) -> Iterator[str]:
 def headlines(editor: Any, args: argparse.Namespace) -> Iterator[str]:
     google = Corpus.load(editor, args, "google_compression")
     systems = {"Copy the input": google.sources, "Default settings": google.edit()}
+    systems["`ratio=0.45, min_score=0`"] = google.edit(ratio=0.45, min_score=0)
     yield table("Google", {name: google.score(texts, ["word_f1", *SOUND[:-1]]) for name, texts in systems.items()})
 
 
@@ -114,7 +131,9 @@ def backends(editor: Any, args: argparse.Namespace) -> Iterator[str]:
                 outputs = corpus.edit()
                 by_source = dict(zip(corpus.sources, outputs, strict=True))
                 first = first or by_source
-                rows[backend] = corpus.score(outputs, [metric, *SOUND]) | {"% unlike PyTorch": unlike(by_source, first)}
+                rows[backend] = corpus.score(outputs, [metric, *SOUND[:-1]]) | {
+                    "% unlike PyTorch": unlike(by_source, first)
+                }
                 if "int8" in backend:
                     alone = {text: corpus.editor(text, mode=corpus.mode)["edited_text"] for text in by_source}
                     rows[backend]["% unlike alone"] = unlike(by_source, alone)
