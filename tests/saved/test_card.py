@@ -74,7 +74,7 @@ def test_a_model_saved_alone_is_a_whole_folder(editor, tiny, tmp_path):
 @pytest.mark.parametrize("name", ["default", "paper_msr", "paper_newsela"])
 def test_the_projects_cards_parse_and_only_a_trained_model_has_results(name):
     data = ModelCard.load(Path(__file__).parents[2] / f"model_cards/{name}.md").data
-    assert data.license == "other" and bool(data.eval_results) == (name == "default")
+    assert (data.license, bool(data.eval_results)) == (("apache-2.0", True) if name == "default" else ("other", False))
 
 
 def test_the_floors_and_the_limits_are_those_of_each_modes_search(tiny, tiny_scorer):
