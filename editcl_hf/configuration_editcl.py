@@ -120,6 +120,10 @@ class EditCLConfig(PreTrainedConfig):
     backbone_name: str | None = None
     whole_words: bool = False
     ignore_case: bool = False
+    # How many layers of the backbone's own decoder write the insertions. With 0, a small recurrent head does.
+    writer_layers: int = 0
+    # Whether the encoder reads a draft after its source. If not, only the decoder sees the draft.
+    reads_draft: bool = False
 
     # From the training data: "name=value" for each control, the modes that had grades, and the texts' scripts.
     control_tokens: list[str] | tuple[str, ...] = ()

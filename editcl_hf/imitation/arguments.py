@@ -17,6 +17,7 @@ PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
         "max_drop": 1.0,
         "shuffle_probability": 0.5,
         "finished_share": 0.0,
+        "clean_share": 0.0,
         "curriculum_steps": 5000,
         "group_references": False,
         "frozen_encoder_layers": -1,
@@ -28,6 +29,7 @@ PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
         "max_drop": 0.15,
         "shuffle_probability": 0.01,
         "finished_share": 0.08,
+        "clean_share": 0.1,
         "curriculum_steps": 0.1,
         "group_references": True,
         "frozen_encoder_layers": 0,
@@ -52,6 +54,7 @@ class EditCLTrainingArguments(TrainingArguments):
     roll_in: str = option("editing", f"The roll-in policy: {', '.join(POLICIES)}.")
     path_a_share: float | None = option(None, "The share of pairs on path A. By default 0 for editing, else 0.5.")
     finished_share: float | None = option(None, "The share of states made from the target, which teach when to stop.")
+    clean_share: float | None = option(None, "The share of pairs whose target is also the source, to be left alone.")
     oracle: str | None = option(None, f"The oracle: {', '.join(ORACLES)}.")
     drop_probability: float | None = option(None, "How often the noise drops slots.")
     max_drop: float | None = option(None, "The largest share of slots that the noise drops.")
@@ -81,8 +84,8 @@ class EditCLTrainingArguments(TrainingArguments):
             if getattr(self, name) not in known:
                 choices = ", ".join(filter(None, known))
                 raise ValueError(f"unknown {name} {getattr(self, name)!r}: choose from {choices}")
-        shares = ("path_a_share", "finished_share", "drop_probability", "max_drop", "shuffle_probability")
-        for name in (*shares, "initial_competence", "final_competence"):
+        shares = ("path_a_share", "finished_share", "clean_share", "drop_probability", "max_drop")
+        for name in (*shares, "shuffle_probability", "initial_competence", "final_competence"):
             if not 0 <= (getattr(self, name) or 0) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.max_tokens_per_batch is not None and self.max_tokens_per_batch < 1:
@@ -115,4 +118,4 @@ def preset_roll_in(preset: str, args: EditCLTrainingArguments | None = None) -> 
     if args and args.path_a_share is not None:
         policy["path_a_share"] = args.path_a_share
     noise = Noise(get("drop_probability"), get("max_drop"), get("shuffle_probability"), distance)
-    return RollIn(noise, ORACLES[get("oracle")], **policy)
+    return RollIn(noise, ORACLES[get("oracle")], clean_share=get("clean_share"), **policy)

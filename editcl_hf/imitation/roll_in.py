@@ -61,6 +61,7 @@ class RollIn:
     reference_share: float = 0.0  # How often the target is noised in place of the source. It teaches when to stop.
     path_a_share: float = 0.0
     learned_reposition: bool = False
+    clean_share: float = 0.0  # How often the collator makes the target the source too. It teaches to leave text alone.
 
     @property
     def needs_learner(self) -> bool:
