@@ -12,6 +12,7 @@ from ..network.heads import IGNORE
 from ..network.model import EditCLNetwork
 from ..network.state import State
 from ..network.vocabulary import Vocabulary, pad
+from ..text.alignment import beside_draft
 from ..text.slots import Slot
 from ..text.words import split_words
 from .arguments import preset_roll_in
@@ -20,6 +21,11 @@ from .presets import TRAINING_PRESETS
 from .roll_in import Demonstration, Learner, Pair
 
 RollInPolicy = Callable[[Sequence[Pair], random.Random, Learner | None], list[Demonstration]]
+
+
+def _clean(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The row as it would be if its text needed no edit."""
+    return {**row, "source" if row.get("draft") is None else "draft": row["target"]}
 
 
 class EditCLCollator:
@@ -68,6 +74,8 @@ class EditCLCollator:
         """A row as slots. The draft's and the target's origins are not yet those in the source."""
         source, target = (self.vocabulary.slots(split_words(row[side])) for side in ("source", "target"))
         start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
+        if start is not source and self.config.reads_draft:
+            source, start = beside_draft(source, start, self.vocabulary)
         return Pair(source, start, target, self._control_ids(row))
 
     def _control_ids(self, row: Mapping[str, Any]) -> tuple[int, ...]:
@@ -84,11 +92,13 @@ class EditCLCollator:
         return self._ids[values]
 
     def pair(self, row: Mapping[str, Any]) -> Pair:
-        return self.preset.trace_origins(self.read(row))
+        pair = self.read(row)
+        return self.preset.trace_origins(pair, pair.start if self.config.reads_draft else pair.source)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]], seed: int | None = None) -> dict[str, torch.Tensor]:
-        pairs = [self.pair(row) for row in rows]
         rng = self.rng if seed is None else random.Random(seed)
+        share = getattr(self.roll_in, "clean_share", 0)
+        pairs = [self.pair(_clean(row) if share and rng.random() < share else row) for row in rows]
         return self.tensors(pairs, self.roll_in(pairs, rng, self.learner))
 
     def tensors(self, pairs: Sequence[Pair], demonstrations: Sequence[Demonstration]) -> dict[str, torch.Tensor]:

@@ -28,8 +28,8 @@ class TrainingPreset(ABC):
     learner: ClassVar[type[PaperLearner | WarmLearner]]
 
     @abstractmethod
-    def trace_origins(self, pair: Pair) -> Pair:
-        """The pair, with whatever the decoder needs to know of where its draft's and its target's slots came from."""
+    def trace_origins(self, pair: Pair, known: list[Slot]) -> Pair:
+        """The pair, with what the decoder must know of which `known` slots its draft's and its target's came from."""
 
     @abstractmethod
     def insertion_inputs(self, target: list[Slot], insertion: Insertion, fills: list[list[int]]) -> InsertionInputs:
@@ -47,7 +47,7 @@ class TrainingPreset(ABC):
 class PaperTraining(TrainingPreset):
     learner = PaperLearner
 
-    def trace_origins(self, pair: Pair) -> Pair:
+    def trace_origins(self, pair: Pair, known: list[Slot]) -> Pair:
         return pair
 
     def insertion_inputs(self, target: list[Slot], insertion: Insertion, fills: list[list[int]]) -> InsertionInputs:
@@ -66,9 +66,9 @@ class PaperTraining(TrainingPreset):
 class WarmTraining(TrainingPreset):
     learner = WarmLearner
 
-    def trace_origins(self, pair: Pair) -> Pair:
-        start = pair.source if pair.start is pair.source else with_origins(pair.start, pair.source)
-        return pair._replace(start=start, target=with_origins(pair.target, pair.source))
+    def trace_origins(self, pair: Pair, known: list[Slot]) -> Pair:
+        start = known if pair.start is known else with_origins(pair.start, known)
+        return pair._replace(start=start, target=with_origins(pair.target, known))
 
     def insertion_inputs(self, target: list[Slot], insertion: Insertion, fills: list[list[int]]) -> InsertionInputs:
         kept = [0, *(i for i, label in enumerate(insertion.labels, 1) if label), len(insertion.state) + 1]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..configuration_editcl import Decoding, EditCLConfig
 from ..search.requests import Request
-from ..text.alignment import with_origins
+from ..text.alignment import beside_draft, with_origins
 from ..text.readability import GRADES, grade
 from ..text.rules import Rules, find_rules
 from ..text.segments import segments
@@ -59,11 +59,6 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
     source, trials = None, _trials(request)
     if request.draft is not None:
         source = vocabulary.slots(split_words(request.source))
-        if (tokens := sum(len(slot.pieces) for slot in source)) > config.max_source_tokens:
-            raise ValueError(
-                f"input {number} has a draft, so its source cannot be split, and its {tokens} tokens are more "
-                f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
-            )
     ends = [end for _, end in request.protect]
     # Marks are made on single sentences, and sentences are dropped singly.
     pairs = request.decoding.search != "scored" and not request.drop_sentences
@@ -71,9 +66,24 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
         first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
         protect, slots = request.protect[first : last + 1] + cuts, vocabulary.slots(words)
         rules = find_rules(words, protect, request.decoding.guards)
-        slots = slots if source is None else with_origins(slots, source)
+        read = slots
+        if source is not None:
+            read, slots = _with_source(number, slots, source, vocabulary, config)
         for trial in trials:
-            yield Segment(number, request, words, slots, slots if source is None else source, rules, trial)
+            yield Segment(number, request, words, slots, read, rules, trial)
+
+
+def _with_source(
+    number: int, draft: list[Slot], source: list[Slot], vocabulary: SlotVocabulary, config: EditCLConfig
+) -> tuple[list[Slot], list[Slot]]:
+    """What the encoder reads, and the draft's slots with their origins in that."""
+    both = beside_draft(source, draft, vocabulary) if config.reads_draft else (source, with_origins(draft, source))
+    if (tokens := sum(len(slot.pieces) for slot in both[0])) > config.max_source_tokens:
+        raise ValueError(
+            f"input {number} has a draft, so its source cannot be split, and its {tokens} tokens are more "
+            f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
+        )
+    return both
 
 
 def _trials(request: Request) -> list[float | None]:

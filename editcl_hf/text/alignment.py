@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 
-from .slots import Slot
-from .words import FUNCTION_WORDS, is_mark
+from .slots import Slot, SlotVocabulary
+from .words import FUNCTION_WORDS, is_mark, split_words
+
+_BETWEEN = "|"  # A source and its draft. Saved models have learned it.
 
 
 def align(current: Sequence[Hashable], target: Sequence[Hashable]) -> list[int]:
@@ -40,4 +42,14 @@ def _is_filler(token: Hashable) -> bool:
 
 def with_origins(slots: Sequence[Slot], source: Sequence[Slot]) -> list[Slot]:
     origins = align([slot.key for slot in source], [slot.key for slot in slots])
-    return [Slot(key, pieces, word, origin) for (key, pieces, word, _), origin in zip(slots, origins, strict=True)]
+    numbers = [0, *(slot.origin for slot in source)]
+    return [Slot(*slot[:3], numbers[origin]) for slot, origin in zip(slots, origins, strict=True)]
+
+
+def beside_draft(
+    source: Sequence[Slot], draft: Sequence[Slot], vocabulary: SlotVocabulary
+) -> tuple[list[Slot], list[Slot]]:
+    """What an encoder that reads drafts is given, and the draft's slots with their origins in that."""
+    both = [*source, *vocabulary.slots(split_words(_BETWEEN)), *draft]
+    both = [slot._replace(origin=number) for number, slot in enumerate(both, 1)]
+    return both, both[len(both) - len(draft) :]
