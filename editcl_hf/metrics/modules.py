@@ -55,6 +55,19 @@ class RougeL(EditingMetric):
     variants = {"pltrdy": ("rouge_l_paper",), "rouge_score": ("rouge_l",)}
 
 
+class ExactMatch(EditingMetric):
+    variants = {"default": ("exact_match",)}
+
+
+class Bleu(EditingMetric):
+    variants = {"default": ("bleu",)}
+
+
+class Gleu(EditingMetric):
+    variants = {"default": ("gleu",)}
+    needs_sources = True
+
+
 class WordF1(EditingMetric):
     variants = {"default": ("word_f1",)}
 

@@ -1,4 +1,4 @@
-"""How much an output shares with its source (length, copying, new words) and with its references (word F1, TER)."""
+"""What an output shares with its source (length, copying, new words) and its references (all, word F1, TER)."""
 
 import re
 from collections import Counter
@@ -60,6 +60,11 @@ def stretches(ours: list[str], theirs: list[str]) -> Iterator[tuple[str, str]]:
     yield " ".join(ours[start:]), " ".join(theirs[other_start:])
 
 
+EXACT_MATCH = Measure(
+    "% of outputs equal to a reference, case and punctuation included",
+    lambda lines: [(line.output.split() in [text.split() for text in line.references],) for line in lines],
+    percent,
+)
 WORD_F1 = Measure("bag of lower-cased words, best reference, mean over lines", each_line(word_f1_line), percent)
 TER = Measure(
     "sacreBLEU: tercom tokens, lower-cased, with punctuation",

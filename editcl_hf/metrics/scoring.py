@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from . import fluency, marked, overlap, readability, rouge, sari, soundness
+from . import fluency, marked, ngrams, overlap, readability, rouge, sari, soundness
 from .measure import Line, Measure
 
 METRICS: dict[str, Measure] = {
@@ -12,6 +12,9 @@ METRICS: dict[str, Measure] = {
     "sari_easse": sari.SARI_EASSE,
     "rouge_l_paper": rouge.ROUGE_L_PAPER,
     "rouge_l": rouge.ROUGE_L,
+    "exact_match": overlap.EXACT_MATCH,
+    "bleu": ngrams.BLEU,
+    "gleu": ngrams.GLEU,
     "word_f1": overlap.WORD_F1,
     "ter": overlap.TER,
     "length_ratio": overlap.LENGTH_RATIO,
