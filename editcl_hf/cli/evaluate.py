@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from ..data.inputs import edit_distinct
+from ..data.inputs import edit_distinct, text_of
 from ..data.output import open_output
 from ..data.tables import Row
 from ..metrics import METRICS
@@ -15,7 +15,7 @@ from .editing_options import Parser, add_editing_options, editing_options
 from .loading import load_editor
 from .output_files import check_not_used, data_files, model_files, read_outputs
 from .report import choose_metrics, compare, describe
-from .rows import add_data_options, asked_inputs, load_rows, text_of
+from .rows import add_data_options, asked_inputs, load_rows
 from .sheets import Files, check_new, describe_judging, score_sheets, system_names, write_sheet
 from .streaming import edit_stream
 
@@ -94,9 +94,11 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def run_model(rows: list[Row], args: argparse.Namespace) -> list[str]:
-    items = list(asked_inputs(rows, args))
+    if args.grade == "reference" and "target" not in rows[0]:
+        raise ValueError(f"--grade reference needs references, and {args.data} has none")
     with open_output(args.save_outputs) if args.save_outputs else nullcontext() as stream:
         editor = load_editor(args.model, args.device, args.backend)
+        items = list(asked_inputs(rows, args, editor.model.config))
         results = edit_distinct(lambda items: edit_stream(editor, items, editing_options(args), len(items)), items)
         outputs = [result["edited_text"] for result in results]
         if stream:

@@ -4,17 +4,19 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from ..data.inputs import text_of, wanted_of
 from ..data.tables import Row
 from ..metrics import METRICS, bootstrap
 from ..metrics.scoring import check_metrics
-from .rows import text_of, wanted_of
 
 METRICS_BY_MODE = {
     "compress": ["sari_paper", "rouge_l_paper", "rouge_l"],
     "headline": ["word_f1", "rouge_l"],
     "simplify": ["sari_easse", "sari_paper", "ari", "ari_accuracy", "pcc"],
+    "fluent": ["exact_match", "bleu"],
+    "correct": ["gleu", "exact_match"],
 }
-OTHER_METRICS = ["sari_paper", "sari_easse", "rouge_l"]
+OTHER_METRICS = ["sari_paper", "sari_easse", "rouge_l", "exact_match"]
 DRAFT_METRICS = ["ter"]
 COMMON_METRICS = ["length_ratio", "copy_rate", "broken_words", "damage"]
 UNREFERENCED_METRICS = ["edit_rate", "length_ratio", "grades_lower", "new_words", "broken_words", "damage"]

@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from .. import data
+from ..configuration_editcl import EditCLConfig
 from ..data.inputs import input_of
 from ..data.schema import references
 from ..data.tables import FORMATS, Row, read_table
@@ -55,22 +57,24 @@ def is_plain_file(args: argparse.Namespace) -> bool:
     return not (table.has("source") or table.has("target"))
 
 
-def text_of(row: Row) -> str:
-    """The text that is edited."""
-    return row.get("draft") or row["source"]
-
-
-def wanted_of(row: Row) -> list[str]:
-    """What an output is compared with: the row's references, or its markings, or nothing."""
-    return references(row) if "target" in row else row.get("marked") or []
-
-
-def asked_inputs(rows: list[Row], args: argparse.Namespace) -> Iterator[Item]:
+def asked_inputs(rows: list[Row], args: argparse.Namespace, config: EditCLConfig) -> Iterator[Item]:
     """What each row asks of the model, where the command line does not say otherwise."""
-    if args.grade == "reference" and "target" not in rows[0]:
-        raise ValueError(f"--grade reference needs references, and {args.data} has none")
+    mode = args.mode or stand_in_mode(rows, args.data, config)
     for row in rows:
-        item = input_of(row | {"mode": args.mode or row.get("mode")}, args.control_columns or (), ["simplify"])
+        row = row | {"mode": mode or row.get("mode")}
+        item = input_of(row, args.control_columns or (), config.graded_modes, config.modes[0])
         if args.grade is not None:
             item["grade"] = grade(references(row)[0]) if args.grade == "reference" else args.grade
         yield item
+
+
+def stand_in_mode(rows: list[Row], name: str, config: EditCLConfig) -> str | None:
+    """The model's default mode, if the data has one mode and the model was not taught it."""
+    modes = list(dict.fromkeys(row["mode"] for row in rows if row.get("mode")))
+    if not (unknown := [mode for mode in modes if mode not in config.modes]):
+        return None
+    problem = f"{name} has the mode {unknown[0]!r}, and this model has only {', '.join(config.modes)}"
+    if len(modes) > 1:
+        raise ValueError(f"{problem}: pass --mode to use one of those for every row")
+    print(f"{problem}: using {config.modes[0]} (--mode chooses)", file=sys.stderr)
+    return config.modes[0]

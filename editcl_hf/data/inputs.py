@@ -4,6 +4,17 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..text.results import Item
+from .schema import Row, references
+
+
+def text_of(row: Row) -> str:
+    """The text that is edited."""
+    return row.get("draft") or row["source"]
+
+
+def wanted_of(row: Row) -> list[str]:
+    """What an output is compared with: the row's references, or its markings, or nothing."""
+    return references(row) if "target" in row else row.get("marked") or []
 
 
 def input_of(

@@ -31,6 +31,7 @@ METRICS: dict[str, Measure] = {
     "fluency_gap": fluency.fluency_gap(),
 }
 DEFAULT_METRICS = ("sari_paper", "rouge_l_paper", "length_ratio", "copy_rate", "broken_words", "damage")
+LOWER_IS_BETTER = ("ter", "length_ratio", "copy_rate", "ari", "broken_words", "damage", "fluency_gap")
 
 References = Sequence[Sequence[str]] | None
 

@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 
 from ..configuration_editcl import Decoding
 
-# Each setting's values, in order. The search steps from a value to its neighbours.
+# Each setting's values, in order. The search steps from a value to its neighbours, and takes the weightiest first.
 GRID: dict[str, list[Any]] = {
-    "deletion_bias": [-3, -2, -1.5, -1, -0.7, -0.5, -0.3, -0.15, 0, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3],
+    "copy_weight": [0, 0.15, 0.3, 0.5, 0.75, 1],
+    "deletion_bias": [-3, -2, -1.5, -1, -0.6, -0.3, 0, 0.3, 0.6, 1, 1.5, 2, 3],
     "insertion_bias": [-8, -4, -2, -1, 0, 1, 2, 3, 4, 6],
+    "min_confidence": [0.02, 0.1, 0.3, 0.5, 0.7, 0.9],
     "consensus": [0, 0.5, 1, 2, 3, 5],
+    "join_weight": [0.5, 1, 2, 3, 5, 8],
+    "move_confidence": [0.3, 0.5, 0.7, 0.9, 1],
+    "max_iterations": [1, 10],
+    "settled_confidence": [0.3, 0.6, 0.9],
     "usual_ratio": [None, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4],
     "ratio_weight": [5, 10, 20, 40, 80],
-    "copy_weight": [0, 0.15, 0.3, 0.5, 0.7, 1],
-    "join_weight": [0.5, 1, 2, 3, 5, 8],
-    "min_confidence": [0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9],
 }
 FLOOR_STEPS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.99]
 WEIGHT_STEPS = [0.05, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5]
@@ -83,12 +86,14 @@ def fit(
     trials: int,
     lower_is_better: Container[str] = ("ter",),
     sweep: bool = False,
+    worth_taking: Callable[[Trial, Trial], bool] | None = None,
 ) -> Iterator[Trial]:
     """Coordinate search from `start`, yielding each trial that beats all before it.
 
     `scorer(settings)` edits the dev set and returns a function from a metric's name to its score. A trial that has
     already lost is not scored further, so the dearest limit belongs last. A direction is given up once it stops
     paying, but with `sweep` every value is tried: a floor changes nothing until it passes an edit's score.
+    `worth_taking(trial, best)` may turn down a better score, and the search then looks further the same way.
     """
     tried: list[Settings] = []
 
@@ -119,11 +124,11 @@ def fit(
                 # While a limit is broken, a direction gets a second step, in case the first landed on a plateau.
                 misses = 0
                 while 0 <= (at := at + direction) < len(values) and (sweep or misses < 1 + (best.excess > 0)):
-                    if better := attempt(best.settings | {name: values[at]}, best):
+                    if not (better := attempt(best.settings | {name: values[at]}, best)):
+                        misses += 1
+                    elif better.excess < best.excess or worth_taking is None or worth_taking(better, best):
                         best, misses = better, 0
                         yield best
-                    else:
-                        misses += 1
 
 
 def _distance(left: float | None, right: float | None) -> float:

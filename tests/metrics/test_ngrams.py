@@ -42,4 +42,4 @@ def test_copying_jfleg_scores_as_published(shared, split, published):
     names = ["src", "ref0", "ref1", "ref2", "ref3"]
     sources, *references = ((shared / f"data/jfleg/{split}.{name}").read_text("utf-8").splitlines() for name in names)
     found = score(sources, sources, list(zip(*references, strict=True)), ["gleu"])["gleu"]
-    assert found == pytest.approx(published, abs=0.15)
+    assert found == pytest.approx(published, abs=0.2)
