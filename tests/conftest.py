@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -166,6 +167,8 @@ class FakeEditor:
 
     def __init__(self):
         self.calls = []
+        modes = [f"mode={mode}" for mode in ("compress", "headline", "simplify")]
+        self.model = SimpleNamespace(config=EditCLConfig(control_tokens=modes, graded_modes=["simplify"]))
 
     def __call__(self, items, **options):
         if options.get("ratio") == 3:
