@@ -1,7 +1,6 @@
 """The kinds of input to `editcl edit`: how each is cut into texts, and put together again."""
 
 import io
-import json
 import os
 import re
 import sys
@@ -11,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from ..data.text_files import open_text, stream_lines
+from ..data.text_files import find_encoding, open_text, stream_lines
 from ..documents.formats import EditedFile, edit_file
 from ..documents.tables import Column
 from ..search.requests import MAX_CHARACTERS
@@ -20,9 +19,6 @@ from ..text.results import Item, Result
 from .formats import Edited, write_results
 from .run import Entry, Run
 
-BYTE_ORDER_MARKS = {
-    "\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-}
 NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
@@ -72,9 +68,7 @@ class Lines(Input):
     def write_back(self, stream: BinaryIO, run: Run) -> bool:
         """A byte that is not UTF-8 is one character, as Windows-1252 and as an escape, so the offsets suit both."""
         with open(self.name, "rb") as file:
-            head = file.read(4)
-            mark = next((mark for mark in BYTE_ORDER_MARKS if head.startswith(mark)), b"")
-            encoding, changed = BYTE_ORDER_MARKS.get(mark) or json.detect_encoding(head), False
+            (mark, encoding), changed = find_encoding(file.read(4)), False
             stream.write(mark)
             file.seek(len(mark))
             saved = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")

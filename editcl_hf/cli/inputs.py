@@ -1,13 +1,12 @@
 """Which kind of input each file is, and whether it can be read and written as asked."""
 
 import argparse
-import json
 import os
 import sys
 from pathlib import Path
 
 from ..data.tables import FORMATS as TABLE_SUFFIXES
-from ..data.text_files import open_text
+from ..data.text_files import decode_head, open_text
 from ..documents.formats import READERS, format_of
 from ..documents.tables import table_columns
 from .input_kinds import Arguments, Cells, Document, Input, Lines
@@ -64,7 +63,7 @@ def head_of(path: str) -> str:
     """The start of the text, where it can be seen without being used up."""
     if path == "-":
         head = sys.stdin.buffer.peek() if hasattr(sys.stdin.buffer, "peek") and not sys.stdin.isatty() else b""
-        return head.decode(json.detect_encoding(head), "replace")
+        return decode_head(head)
     if not os.path.isfile(path):
         return ""
     with open_text(path) as text:

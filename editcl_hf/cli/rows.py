@@ -16,7 +16,7 @@ from ..text.readability import grade
 from ..text.results import Item
 
 COLUMN_OPTIONS = ("source_column", "target_column", "reference_columns", "draft_column", "control_columns")
-DATA_OPTIONS = (*COLUMN_OPTIONS, "target_file", "draft_file")
+DATA_OPTIONS = (*COLUMN_OPTIONS, "target_file", "draft_file", "language_pair")
 
 
 def add_data_options(parser: argparse.ArgumentParser, split: str, required: bool = True) -> None:
@@ -34,6 +34,7 @@ def add_data_options(parser: argparse.ArgumentParser, split: str, required: bool
     group.add_argument("--control-columns", nargs="+", metavar="NAME", help="values of the model's own controls")
     group.add_argument("--references", dest="target_file", nargs="+", metavar="FILE", help="line-aligned with --data")
     group.add_argument("--drafts", dest="draft_file", metavar="FILE", help="line-aligned with --data")
+    group.add_argument("--language-pair", nargs="+", metavar="XX-YY", help="of mlqe_pe; default: all")
 
 
 def load_rows(args: argparse.Namespace) -> list[Row]:

@@ -27,7 +27,7 @@ Spec = StrPath | Mapping[str, Any]
 
 @dataclass
 class _Settings:
-    """A spec, checked. `options` are those of `load_pairs`."""
+    """A spec, checked. `options` are those of `load_pairs`, or of the corpus's reader."""
 
     path: str
     corpus: str | None = None
@@ -60,7 +60,10 @@ def _parse(spec: Spec) -> _Settings:
         if colon and name.isidentifier() and len(name) > 1:  # a single letter is a Windows drive
             given.update(corpus=name, path=folder)
     own = [setting.name for setting in fields(_Settings) if setting.name != "options"]
-    options = [] if given.get("corpus") else list(inspect.signature(load_pairs).parameters)[1:]
+    if corpus := given.get("corpus"):
+        options = list(inspect.signature(CORPORA[corpus].read).parameters)[2:] if corpus in CORPORA else []
+    else:
+        options = list(inspect.signature(load_pairs).parameters)[1:]
     if unknown := [name for name in given if name not in own + options]:
         raise ValueError(f"{path}: unknown data option {unknown[0]!r}; the options are {', '.join(own + options)}")
     return _Settings(options={name: given.pop(name) for name in options if name in given}, **given)
@@ -77,7 +80,7 @@ def load_data(spec: Spec, split: str) -> Dataset:
     """
     settings = _parse(spec)
     if settings.corpus:
-        dataset = load_corpus(settings.corpus, settings.path, split)
+        dataset = load_corpus(settings.corpus, settings.path, split, **settings.options)
     else:
         defaults: dict[str, Any] = {"split": split, "row_per": "reference" if split == "train" else "source"}
         dataset = load_pairs(settings.path, **defaults | settings.options)
@@ -109,12 +112,13 @@ def mix_corpora(specs: Iterable[Spec], held_out: Iterable[Dataset] = ()) -> Data
         raise ValueError("there is no training data: name at least one corpus or file")
     held_out = list(held_out)
     parsed = [_parse(spec) for spec in specs]
-    for corpus, path in {(settings.corpus, settings.path) for settings in parsed if settings.corpus}:
+    corpora = [(settings.corpus, settings.path, settings.options) for settings in parsed if settings.corpus]
+    for corpus, path, options in {repr(one): one for one in corpora}.values():
         if os.path.isfile(os.path.expanduser(path)):  # One file is read whole, whatever the split.
             continue
         for split in ("dev", "test"):
             with suppress(MissingSplitError):
-                held_out.append(load_corpus(corpus, path, split))
+                held_out.append(load_corpus(corpus, path, split, **options))
     held_sources = {leak_key(source) for dataset in held_out for source in column(dataset, "source")}
 
     parts = []

@@ -9,6 +9,16 @@ class MissingSplitError(ValueError):
     """The data has no such split."""
 
 
+def locate(folder: Path, published: str) -> Path:
+    """The folder with a corpus's files, which may be `folder` or lie below it.
+
+    `published` is a pattern for one of the files, from the root of their repository. `folder` may be any on that path.
+    """
+    parts = published.split("/")
+    found = (file for start in reversed(range(len(parts))) for file in folder.glob("/".join(parts[start:])))
+    return next((file.parent for file in found), folder)
+
+
 def find_split(folder: Path, split: str, *patterns: str) -> Path:
     """The first file in the folder that fits a pattern, in which `{}` stands for any name of the split."""
     for pattern in patterns:

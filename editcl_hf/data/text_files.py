@@ -15,6 +15,20 @@ StrPath = str | os.PathLike[str]
 MAX_LINE = 100_000_000  # characters: room for the longest text that can be edited, escaped, and the rest of its row
 
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x19]")
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = {"\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")}
+
+
+def find_encoding(head: bytes) -> tuple[bytes, str]:
+    """The byte-order mark that these bytes begin with, which may be empty, and the Unicode encoding of the rest."""
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
+    return mark, _MARKS.get(mark) or json.detect_encoding(head)
+
+
+def decode_head(head: bytes) -> str:
+    """The start of a text, which may end in half a character."""
+    mark, encoding = find_encoding(head)
+    return head[len(mark) :].decode(encoding, "replace")
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -34,13 +48,14 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
             stream = io.BufferedReader(stream)
             stack.callback(_release, stream)
         head = stream.peek()
-        encoding = json.detect_encoding(head)
-        sample = head.decode(encoding, "replace")
+        (mark, encoding), sample = find_encoding(head), decode_head(head)
         # Without a byte-order mark, binary data can pass for UTF-16, but not for English in it.
-        implausible = encoding.endswith(("-le", "-be")) and head.count(0) < len(head) // 4
+        implausible = not mark and encoding != "utf-8" and head.count(0) < len(head) // 4
         if implausible or "\0" in sample or len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 50:
             raise ValueError(f"{path}: this is not a text file (it holds NUL or control bytes); save it as text or CSV")
-        errors = "editcl-windows-1252" if encoding.startswith("utf-8") else "strict"
+        errors = "editcl-windows-1252" if encoding == "utf-8" else "strict"
+        if mark:  # These codecs drop it, and tell a caller that it was there.
+            encoding = "utf-8-sig" if encoding == "utf-8" else encoding[: len("utf-16")]
         text = io.TextIOWrapper(stream, encoding, errors, newline="")
         stack.callback(_release, text)
         try:

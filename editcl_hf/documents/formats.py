@@ -1,12 +1,11 @@
 """Editing a file by its format: Markdown, Word or subtitles. Other formats with markup are refused by name."""
 
-import codecs
-import json
 import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..data.text_files import find_encoding
 from ..search.requests import MAX_CHARACTERS
 from ..text.results import Result
 from .cues import is_subtitles
@@ -67,7 +66,6 @@ _SIGNS = {
 }
 _FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _HEAD = 20_000  # characters
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class EditedFile(NamedTuple):
@@ -150,8 +148,8 @@ def edit_file(path: StrPath, editor: Pipeline, *, data: bytes | None = None, **o
 
 def _decode(data: bytes, path: StrPath) -> tuple[bytes, str, str]:
     """The byte-order mark, the encoding and the text, which together give the same bytes again."""
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    encoding, body = _MARKS.get(mark) or json.detect_encoding(data), data[len(mark) :]
+    mark, encoding = find_encoding(data)
+    body = data[len(mark) :]
     try:
         text = body.decode(encoding)
     except UnicodeDecodeError:

@@ -24,7 +24,7 @@ from typing import IO
 
 from ..data.json_records import to_json
 from ..data.tables import FORMATS, HEAD, JSON_START, Row, fold_name, read_table, write_arrow, write_table
-from ..data.text_files import StrPath, open_text
+from ..data.text_files import StrPath, decode_head, open_text
 from ..search.requests import MAX_CHARACTERS
 from ..text.results import Item, Result
 
@@ -105,8 +105,7 @@ def table_columns(path: StrPath) -> list[str] | None:
     if Path(path).suffix.lower() in FORMATS:
         return read_table(path).columns
     if path == "-" and not sys.stdin.isatty() and hasattr(sys.stdin.buffer, "peek"):
-        head = sys.stdin.buffer.peek()
-        sample = head.decode(json.detect_encoding(head), "replace")
+        sample = decode_head(sys.stdin.buffer.peek())
     elif path not in ("-", "/dev/stdin") and os.path.isfile(path):
         with open_text(path) as text:
             sample = text.read(SAMPLE)

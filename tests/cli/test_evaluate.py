@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from editcl_hf import EditCLConfig
+
 pytestmark = pytest.mark.usefixtures("fake_editor")
 
 PAIRS = "source,target\na very old cat,a old cat\na very old cat,a cat\nwe see dogs,we see dogs\n"
@@ -67,6 +69,24 @@ def test_grades_and_controls(editcl, fake_editor, argv, expected):
     assert fake_editor.calls[0][0] == [item]
 
 
+@pytest.mark.parametrize("argv", [[], ["--mode", "plain"]])
+def test_any_mode_that_was_taught_with_grades_gets_them(editcl, fake_editor, argv):
+    fake_editor.model.config = EditCLConfig(control_tokens=["mode=plain"], graded_modes=["plain"])
+    write(own_csv="source,target,target_grade\nIt is very big.,It is big.,7\n")
+    report(editcl, "--data", "own.csv", *argv)
+    assert fake_editor.calls[0][0][0]["grade"] == 7
+
+
+def test_the_default_mode_stands_in_for_one_that_the_model_lacks(editcl, fake_editor):
+    write(test_json='{"1": {"disfluent": "Who is very old?", "original": "Who is old?"}}')
+    run = editcl("evaluate", "--data", "disfl_qa:.")
+    assert "using compress" in run.err and "exact_match" in run.out
+    assert fake_editor.calls[0][0] == [{"text": "Who is very old?", "mode": "compress"}]
+    write(two_csv="source,target,mode\na b,a,headline\nc d,c,formal\n")
+    run = editcl("evaluate", "--data", "two.csv")
+    assert run.status == 1 and "'formal'" in run.err and "pass --mode" in run.err
+
+
 def test_drafts_are_compared_with_leaving_them_alone(editcl):
     write(src="o pisică bătrână\n", mt="a very old grey cat\n", pe="a old grey cat\n")
     scores = report(editcl, "--data", "src", "--references", "pe", "--drafts", "mt")["scores"]
@@ -116,7 +136,7 @@ def test_outputs_are_not_saved_over_the_data(editcl, data):
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
-        ("--data pairs.csv --metrics bleu", "unknown metric 'bleu'"),
+        ("--data pairs.csv --metrics blue", "unknown metric 'blue'"),
         ("--data pairs.csv --outputs one", "one has 1 lines, but the data has 2 rows"),
         ("--data pairs.csv --outputs three", "three, line 2: this source had another output"),
         ("--data pairs.csv --outputs one --ratio 0.5", "takes no --ratio"),

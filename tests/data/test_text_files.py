@@ -13,7 +13,7 @@ def read(path):
         return text.read()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_every_encoding_gives_the_same_text(tmp_path, encoding):
     (tmp_path / "a").write_bytes(TEXT.encode(encoding))
     assert read(tmp_path / "a") == TEXT

@@ -91,7 +91,7 @@ def test_scores_are_finite_and_ignore_order_and_repetition(lines):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((["a"], ["a"], [["a"]], ["bleu"]), "unknown metric 'bleu': choose from sari_paper"),
+        ((["a"], ["a"], [["a"]], ["blue"]), "unknown metric 'blue': choose from sari_paper"),
         ((["a"], ["a", "b"], [["a"]]), "1 sources, 2 outputs and 1 sets"),
         (([], [], []), "no lines"),
         ((["a"], [None], [["a"]]), "line 1 .* not a string"),
