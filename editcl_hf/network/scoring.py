@@ -1,7 +1,6 @@
 """The part of the network that holds the scorer: the states that it reads, and the swaps that it knows."""
 
 import re
-import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -27,7 +26,7 @@ class EditCLScoringNetwork(EditCLNetwork):
 
     def __init__(self, config: EditCLConfig, preset: Preset) -> None:
         super().__init__(config, preset)
-        self._phrasebook = 0, Phrasebook()
+        self._phrasebook: tuple[Tensor | None, Phrasebook] = None, Phrasebook()
         if config.scorer is not None:
             self._build_scorer()
 
@@ -97,9 +96,9 @@ class EditCLScoringNetwork(EditCLNetwork):
 
     @property
     def phrasebook(self) -> Phrasebook:
-        packed = self.packed_phrasebook.cpu().numpy().tobytes()
-        if self._phrasebook[0] != (checksum := zlib.crc32(packed)):
-            self._phrasebook = checksum, Phrasebook.from_bytes(packed)
+        """Unpacked once for each tensor: storing, loading and moving all put a new one in the old one's place."""
+        if self._phrasebook[0] is not (packed := self.packed_phrasebook):
+            self._phrasebook = packed, Phrasebook.from_bytes(packed.cpu().numpy().tobytes())
         return self._phrasebook[1]
 
     def store_phrasebook(self, phrasebook: Phrasebook) -> None:
@@ -126,7 +125,8 @@ class EditCLScoringNetwork(EditCLNetwork):
             inputs_embeds=embedded, attention_mask=mask.long(), output_hidden_states=True
         ).hidden_states
         size = self.encoder.config.hidden_size
-        return torch.cat([F.layer_norm(layers[number], (size,)) for number in self.config.scorer_shape.layers], 2)
+        states = [F.layer_norm(layers[number], (size,)) for number in self.config.scorer_shape.layers]
+        return torch.cat(states, 2).to(embedded.dtype)  # In float16, T5 keeps the states between its layers wider.
 
     @torch.no_grad()
     def word_states(self, input_ids: Tensor, attention_mask: Tensor, word_ids: Tensor) -> Tensor:

@@ -64,7 +64,10 @@ class EditCLSparseFeedForward(nn.Module):
             if len(tokens) <= DENSEST * flat.numel():
                 values = self.dropout(_Entries.apply(hidden.flatten(0, -2), self.wi.weight, flat, tokens, units))
                 return _sparse_product(tokens, units, values, len(flat), self.wo.weight.T).view_as(hidden)
-        return self.wo(self.dropout(F.relu(product)))
+        active = self.dropout(F.relu(product))
+        # In float16 Transformers keeps `wo` in float32, since its results would overflow.
+        wider = active.dtype == torch.float16 and self.wo.weight.dtype == torch.float32
+        return self.wo(active.float() if wider else active)
 
 
 def use_sparse_feed_forward(encoder: nn.Module) -> None:
