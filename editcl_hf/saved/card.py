@@ -1,5 +1,6 @@
 """A model's card for the Hub, from its configuration and from what training knows."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,9 +11,10 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from ..configuration_editcl import EditCLConfig
 
-CARD = "README.md"
+CARD, TERMS = "README.md", "LICENSE"
 GENERATED = "<!-- Written by editcl_hf. Delete this line, and saving the model again will leave the card alone. -->"
 RESTRICTED = re.compile(r"(?i)research use|\bBY-NC\b|non-?commercial")
+RESEARCH_ONLY = "research-use-only"
 TAGS = ("editcl", "text-editing", "non-autoregressive")
 EXAMPLE = "The committee, which had already met several times, finally decided to postpone the vote."
 
@@ -32,7 +34,7 @@ being safe, makes the safe ones,{% else %}It edits text by repositioning, deleti
 It is the {{ config.preset }} preset{% if base %}, built on {{ code(base) }}{% endif %}.
 
 {% if restricted -%}
-**These weights are for research use only**, because some of their training data is.
+**These weights are for research use only**, because some of their training data is. `LICENSE` has the terms.
 
 {% endif -%}
 ## Use
@@ -66,6 +68,10 @@ After `import editcl_hf`, `trust_remote_code` is not needed.
 {% endfor -%}
 | `protect` | Strings, patterns or spans to leave alone |
 
+{% for note in notes -%}
+{{ note }}
+
+{% endfor -%}
 ## Results
 
 {% if scores -%}
@@ -111,6 +117,19 @@ and a score says how sure it is, not how safe the edit is.
 
 """
 
+TERMS_TEXT = """\
+Research use only
+
+These weights learned from the data below. Some of it allows only research or non-commercial use, so the weights, and
+any that are trained from them, are offered for that use alone. Each source's own terms still apply.
+
+{sources}
+
+The Python files beside the weights are those of editcl_hf, under Apache-2.0: https://www.apache.org/licenses/LICENSE-2.0
+
+{generated}
+"""
+
 
 class Score(NamedTuple):
     dataset: str
@@ -128,6 +147,42 @@ def _code(text: Any) -> str:
 
 def _codes(texts: Iterable[Any]) -> str:
     return ", ".join(map(_code, texts))
+
+
+def _text(text: str) -> str:
+    """A paragraph in which nothing is markup."""
+    return re.sub(r"[\\`*_\[\]<>&#|~$]|^[-+=]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _dataset_ids(names: Iterable[str]) -> dict[str, str]:
+    """For each name, an id of its own in the form that the Hub's `model-index` allows."""
+    ids: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        allowed = re.fullmatch(r"([\w-]+/)?[\w.-]+", name, re.ASCII)
+        stem = name if allowed else re.sub(r"[^\w.]+", "-", name, flags=re.ASCII).strip("-.") or "data"
+        numbered = (f"{stem}-{number}" for number in itertools.count(2))
+        ids[name] = next(found for found in itertools.chain([stem], numbered) if found not in ids.values())
+    return ids
+
+
+def is_restricted(config: EditCLConfig) -> bool:
+    return any(map(RESTRICTED.search, config.training_data))
+
+
+def write_terms(config: EditCLConfig, folder: str | Path) -> None:
+    """The file that the card of weights for research only links to. Someone's own licence stays."""
+    if not is_ours(file := Path(folder, TERMS)):
+        return
+    if is_restricted(config):
+        sources = "\n".join(f"- {line}" for line in config.training_data)
+        file.write_text(TERMS_TEXT.format(sources=sources, generated=GENERATED), encoding="utf-8")
+    else:
+        file.unlink(missing_ok=True)
+
+
+def link_terms(data: ModelCardData) -> None:
+    if data.get("license_name") == RESEARCH_ONLY and not data.get("license_link"):
+        data["license_link"] = TERMS
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -150,22 +205,26 @@ def model_card(
     name: str,
     scores: Sequence[Score] = (),
     settings: Mapping[str, Any] | None = None,
+    notes: Sequence[str] = (),
     **metadata: Any,
 ) -> str:
-    """`name` is a Hub id or a folder. `metadata` adds to the card's header, and its `tags` to the usual ones."""
-    restricted = any(map(RESTRICTED.search, config.training_data))
+    """`name` is a Hub id or a folder. `notes` are plain sentences on how the model edits. `metadata` adds to the card's
+    header, and its `tags` to the usual ones. `write_terms` writes the file that the card may link to."""
+    restricted = is_restricted(config)
     header: dict[str, Any] = {"library_name": "transformers", "base_model": config.backbone_name}
-    if restricted and not metadata.get("license"):
-        header |= {"license": "other", "license_name": "research-use-only"}
+    if restricted and (metadata.get("license") or "other") == "other":
+        header |= {"license": "other", "license_name": RESEARCH_ONLY, "license_link": TERMS}
     header |= {key: value for key, value in metadata.items() if value is not None}
     header["tags"] = list(dict.fromkeys([*TAGS, *(metadata.get("tags") or ())]))
+    ids = _dataset_ids(score.dataset for score in scores)
     results = [
-        EvalResult("text-editing", score.dataset, score.dataset, score.metric, round(score.value, 4))
+        EvalResult("text-editing", ids[score.dataset], score.dataset, score.metric, round(score.value, 4))
         for score in scores
     ]
     data = ModelCardData(model_name=name.rpartition("/")[2], eval_results=results or None, **header)
     facts: dict[str, Any] = {"config": config, "name": name, "base": header["base_model"], "restricted": restricted}
     facts |= {"scores": scores, "settings": settings, "generated": GENERATED, "example": EXAMPLE}
+    facts["notes"] = list(map(_text, notes))
     floors = (f"{config.decoding_for(mode).floor(False):g} in {_code(mode)}" for mode in config.scored_modes)
     facts |= {"floors": ", ".join(floors), "by_heads": [m for m in config.modes if m not in config.scored_modes]}
     return ModelCard.from_template(

@@ -31,4 +31,9 @@ def check_model(model: str) -> None:
 
 
 def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+    """The cause in one line. `pipeline` gives it only at the end of the tracebacks that make up its message."""
+    message = str(error).strip()
+    if "See the original errors:" in message:
+        message = re.split(r"(?m)^[\w.]+(?:Error|Exception): ", message)[-1]
+    first = message.partition("\n")[0].strip()
+    return " ".join(message.split()) if first.endswith(":") else first

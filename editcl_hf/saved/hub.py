@@ -5,36 +5,25 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import HfApi, ModelCard
-from transformers import AutoTokenizer
-from transformers.utils import cached_file
 
-from ..network.model import EditCLNetwork
-from .card import CARD, is_ours, model_card, renamed
+from .card import CARD, TERMS, is_ours, link_terms, model_card, renamed
 from .fingerprint import fingerprint
+from .tokens import EditCLTokenNetwork
+
+find_tokenizer = EditCLTokenNetwork.find_tokenizer
 
 
-def find_tokenizer(model: EditCLNetwork) -> Any:
-    """The one that the model was made or trained with, or else the one beside its weights. None if there is none."""
-    if model.own_tokenizer is None and model.name_or_path:
-        try:
-            if cached_file(model.name_or_path, "tokenizer_config.json"):
-                model.own_tokenizer = AutoTokenizer.from_pretrained(model.name_or_path, config=model.config)
-        except (OSError, ValueError):
-            pass
-    return model.own_tokenizer
-
-
-def _card_of_these_weights(model: EditCLNetwork) -> str | None:
-    """The card in the folder that the model came from, which has its results, unless it has changed since."""
-    source = Path(model.name_or_path, CARD)
-    if not model.name_or_path or not source.is_file():
+def _card_of_these_weights(model: EditCLTokenNetwork) -> str | None:
+    """The card beside the weights that the model came from, which has their results, unless it has changed since."""
+    at = model.loaded_from
+    if not (source := at.file(CARD)):
         return None
-    unchanged = fingerprint(type(model).from_pretrained(model.name_or_path)) == fingerprint(model)
+    unchanged = fingerprint(type(model).from_pretrained(at.name, variant=at.variant, **at.hub)) == fingerprint(model)
     return source.read_text(encoding="utf-8-sig") if unchanged else None
 
 
 def push(
-    model: EditCLNetwork,
+    model: EditCLTokenNetwork,
     repo_id: str,
     *,
     tokenizer: Any = None,
@@ -47,8 +36,8 @@ def push(
     tags: list[str] | str | None = None,
     **saving: Any,
 ) -> Any:
-    """A card that someone wrote for the repository stays. `saving` goes to `save_pretrained`."""
-    model.own_tokenizer = tokenizer or find_tokenizer(model)
+    """A card or a licence that someone wrote for the repository stays. `saving` goes to `save_pretrained`."""
+    model.own_tokenizer = tokenizer or model.find_tokenizer()
     if model.own_tokenizer is None:
         raise ValueError("this model's tokenizer is unknown, and it is no use without one: pass it as tokenizer=")
     api = HfApi(token=token)
@@ -58,11 +47,18 @@ def push(
         if revision and not revision.startswith("refs/pr") and not create_pr:
             api.create_branch(repo_id, branch=revision, exist_ok=True)
         place: dict[str, Any] = {"revision": revision}
-        existing = api.file_exists(repo_id, CARD, **place) and Path(api.hf_hub_download(repo_id, CARD, **place))
-        if not existing or is_ours(existing) or not ModelCard.load(existing).text.strip():
+
+        def theirs(name: str) -> Path | None:
+            found = api.file_exists(repo_id, name, **place) and Path(api.hf_hub_download(repo_id, name, **place))
+            return found if found and not is_ours(found) else None
+
+        if Path(folder, TERMS).exists() and theirs(TERMS):
+            Path(folder, TERMS).unlink()
+        if not (existing := theirs(CARD)) or not ModelCard.load(existing).text.strip():
             card = ModelCard(renamed(_card_of_these_weights(model) or model_card(model.config, repo_id), repo_id))
             more = [*([tags] if isinstance(tags, str) else tags or ()), *(model.model_tags or ())]
             card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or ()), *more]))
+            link_terms(card.data)
             card.save(Path(folder, CARD))
         return api.upload_folder(
             repo_id=repo_id,

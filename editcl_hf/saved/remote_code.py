@@ -12,6 +12,12 @@ from .storage import update_config
 
 INFERENCE_FOLDERS = ("text", "network", "search", "saved", "runtime")
 _RELATIVE_IMPORT = re.compile(r"^( *from )(\.[\w.]+)(?= import )", re.MULTILINE)
+# Transformers fetches the files that the model's file imports and no others, and only those can be saved again.
+_WITH_PIPELINE = """
+
+if False:  # So that a model which is loaded alone has its pipeline's files to save.
+    from .pipeline_editcl import TextEditingPipeline
+"""
 
 
 def flat_code() -> dict[str, str]:
@@ -21,7 +27,9 @@ def flat_code() -> dict[str, str]:
         return {file.name: file.read_text(encoding="utf-8") for file in here.parent.glob("[!_]*.py")}
     root = here.parents[1]
     nested = (file for folder in INFERENCE_FOLDERS for file in (root / folder).rglob("*.py") if file.stem != "__init__")
-    return dict(_flatten(root, file) for file in (*root.glob("*_editcl.py"), *nested))
+    code = dict(_flatten(root, file) for file in (*root.glob("*_editcl.py"), *nested))
+    code["modeling_editcl.py"] += _WITH_PIPELINE
+    return code
 
 
 def _flatten(root: Path, file: Path) -> tuple[str, str]:

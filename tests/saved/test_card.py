@@ -9,7 +9,7 @@ from transformers import pipeline
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
 from editcl_hf.cli import main
 from editcl_hf.data.corpora import CORPORA
-from editcl_hf.saved.card import model_card
+from editcl_hf.saved.card import Score, model_card, write_terms
 
 
 def test_training_writes_results_data_terms_and_settings(tiny, tmp_path):
@@ -32,6 +32,24 @@ def test_training_writes_results_data_terms_and_settings(tiny, tmp_path):
     ):
         assert fact in card.text
     assert str(tmp_path) not in card.content
+    assert CORPORA["msr"].terms in (tmp_path / "mine" / card.data.license_link).read_text(encoding="utf-8")
+
+
+def test_terms_are_written_only_for_restricted_weights_and_spare_a_licence(tiny, tmp_path):
+    restricted, file = tiny("paper", training_data=["Mine: research use"]).config, tmp_path / "LICENSE"
+    write_terms(restricted, tmp_path)
+    assert "- Mine: research use" in file.read_text()
+    write_terms(tiny("paper").config, tmp_path)
+    assert not file.exists()
+    file.write_text("Mine.")
+    write_terms(restricted, tmp_path)
+    assert file.read_text() == "Mine."
+
+
+def test_each_dataset_has_an_id_of_its_own_that_the_hub_allows(editor):
+    ids = {"the dev set": "the-dev-set", "the dev/set!": "the-dev-set-2", "me/data": "me/data", "试验": "data"}
+    card = ModelCard(model_card(editor.model.config, "me", [Score(name, "loss", 1.0) for name in ids]))
+    assert {result.dataset_name: result.dataset_type for result in card.data.eval_results} == ids
 
 
 def test_the_card_has_the_best_models_score_and_spares_a_readme(tiny, tokenizer, pairs, tmp_path):
@@ -58,7 +76,12 @@ def test_the_card_has_the_best_models_score_and_spares_a_readme(tiny, tokenizer,
 def test_users_words_stay_text(editor):
     config = copy.deepcopy(editor.model.config)
     config.add_control("<b>tone", ["<img src=x>", "a`b``|[c](d)\n# e"])
-    page = MarkdownIt("commonmark").enable("table").render(ModelCard(model_card(config, "<i>me")).text)
+    page = (
+        MarkdownIt("commonmark")
+        .enable("table")
+        .render(ModelCard(model_card(config, "<i>me", notes=["In <b>x, *y* [c](d)."])).text)
+    )
+    assert "<p>In &lt;b&gt;x, *y* [c](d).</p>" in page
     assert "<code>a`b``|[c](d) # e</code>" in page and "<code>&lt;img src=x&gt;</code>" in page
     assert not any(tag in page for tag in ("<b>", "<i>", "<img", "<a "))
 
@@ -75,6 +98,7 @@ def test_a_model_saved_alone_is_a_whole_folder(editor, tiny, tmp_path):
 def test_the_projects_cards_parse_and_only_a_trained_model_has_results(name):
     data = ModelCard.load(Path(__file__).parents[2] / f"model_cards/{name}.md").data
     assert (data.license, bool(data.eval_results)) == (("apache-2.0", True) if name == "default" else ("other", False))
+    assert data.license != "other" or (Path(__file__).parents[2] / "model_cards" / data.license_link).is_file()
 
 
 def test_the_floors_and_the_limits_are_those_of_each_modes_search(tiny, tiny_scorer):
