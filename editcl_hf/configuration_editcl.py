@@ -1,16 +1,21 @@
 """The settings of an EditCL model, and of its decoding."""
 
 import dataclasses
+import functools
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
+from .text.switches import GROUPS, read_switches, switched_on
+
 FORMAT_VERSION = 2
 MAX_CONTROL_TOKENS = 256
 SEARCHES = ("scored", "chain", "argmax")
 FLOORS = ("min_score", "goal_min_score")
+CUSTOM_MODE = "custom"  # What pairs with no mode teach a model that has learned something else.
 
 # The modes that marked sentences teach, with the settings that a model is given for them.
 SCORED_MODES: dict[str, dict[str, Any]] = {
@@ -56,6 +61,11 @@ class Decoding:
     insertion_bias: float = 0.0
     guards: bool = True
     mend: bool = True
+    switches: Any = ()  # Single guards and mending rules: given as a dict, and kept as its items.
+    language: str | None = None
+    # These steer the heads' searches only.
+    max_sentences: int | None = None
+    spaced_marks: bool = False
     # These steer the chain search only.
     min_confidence: float = 0.3
     move_confidence: float = 0.7
@@ -81,14 +91,29 @@ class Decoding:
             raise ValueError(f"search must be 'scored', 'chain' or 'argmax', not {self.search!r}")
         if not isinstance(self.max_iterations, int) or self.max_iterations < 1:
             raise ValueError(f"max_iterations must be a whole number of 1 or more, not {self.max_iterations!r}")
+        if self.max_sentences is not None and (type(self.max_sentences) is not int or self.max_sentences < 1):
+            raise ValueError(f"max_sentences must be a whole number of 1 or more, not {self.max_sentences!r}")
+        _check_language(self.language)
+        object.__setattr__(self, "switches", tuple(sorted(read_switches(self.switches).items())))
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            if field.name != "search" and not (isinstance(value, int | float) or value is field.default):
+            if field.name in ("search", "switches", "language"):
+                continue
+            if not (isinstance(value, int | float) or value is field.default):
                 kind = "true or false" if field.type is bool else "a number"
+                kind += " (`switches` takes single rules)" * (field.name in GROUPS)
                 raise ValueError(f"{field.name} must be {kind}, not {value!r}")
         for name in FLOORS:
             if isinstance(floor := getattr(self, name), bool) or not 0 <= (floor or 0) <= 1:
                 raise ValueError(f"{name} is a probability, from 0 to 1, not {floor!r}")
+
+    @functools.cached_property
+    def guards_on(self) -> frozenset[str]:
+        return switched_on("guards", self.guards, dict(self.switches), self.language)
+
+    @functools.cached_property
+    def mending_on(self) -> frozenset[str]:
+        return switched_on("mend", self.mend, dict(self.switches), self.language)
 
     def floor(self, with_goal: bool) -> float:
         """The lowest score that an edit may have. `with_goal` says that a length or a grade was asked."""
@@ -129,6 +154,13 @@ class EditCLConfig(PreTrainedConfig):
     control_tokens: list[str] | tuple[str, ...] = ()
     graded_modes: list[str] | tuple[str, ...] = ()
     scripts: list[str] | tuple[str, ...] = ()
+    # The code of the language that it edits, such as "de". Training finds it if it is None, which counts as English.
+    language: str | None = None
+    # The mode that was last taught, and the one that pairs with no mode teach.
+    default_mode: str | None = None
+    unnamed_mode: str | None = None
+    # Mode -> what training found in its pairs, and so which of its settings are not the user's own.
+    followed: dict | None = None
     # Each corpus that these weights have learned from, with its terms. Fine-tuning adds to it.
     training_data: list[str] | tuple[str, ...] = ()
     # Mode -> the `Decoding` settings that differ from the preset's.
@@ -148,6 +180,7 @@ class EditCLConfig(PreTrainedConfig):
                 f"this model was saved in format {self.format_version}, but this editcl_hf reads formats up to "
                 f"{FORMAT_VERSION}: upgrade editcl_hf"
             )
+        _check_language(self.language)
         if not __name__.startswith("transformers_modules"):
             # While this key is set, `pipeline` demands trust_remote_code even though the package is here.
             kwargs.pop("custom_pipelines", None)
@@ -202,10 +235,10 @@ class EditCLConfig(PreTrainedConfig):
 
     @property
     def modes(self) -> list[str]:
-        """The first is the default: `compress` if the model has it."""
+        """The first is the default: the mode that was last taught, or else `compress` if the model has it."""
         modes = self.controls.get("mode", ["compress"])
         usual = [mode for mode in SCORED_MODES if mode in modes] if "compress" in modes else []
-        return list(dict.fromkeys([*usual, *modes]))
+        return sorted(dict.fromkeys([*usual, *modes]), key=lambda mode: mode != self.default_mode)
 
     @property
     def scorer_shape(self) -> ScorerShape:
@@ -219,6 +252,19 @@ class EditCLConfig(PreTrainedConfig):
         """From now on the chain search edits this mode."""
         if self.decoding and mode in self.scored_modes:
             self.decoding = self.decoding | {mode: _for_the_heads(self.decoding[mode])}
+
+    def add_unnamed_mode(self) -> str:
+        """Declare the mode that pairs with no mode teach, and give its name. It replaces no other."""
+        if self.unnamed_mode is None:
+            self.unnamed_mode = "compress" if self.modes == ["compress"] and not self.default_mode else CUSTOM_MODE
+        mode = self.unnamed_mode
+        if mode not in self.modes and "compress" in self.scored_modes:
+            # The scorer reads no token. So the new mode starts from what the heads know of this one, and an adapter
+            # that is reloaded without its settings still finds what it learned under the default.
+            self.control_tokens = [f"mode={mode}" if t == "mode=compress" else t for t in self.control_tokens]
+            self.add_control("mode", ["compress"])
+        self.add_control("mode", [mode])
+        return mode
 
     def add_control(self, name: str, values: list[Any] | range) -> None:
         """Declare a control, or more values of one. Tokens that the model already has keep their embeddings."""
@@ -242,7 +288,10 @@ class EditCLConfig(PreTrainedConfig):
         return [self.control_tokens.index(f"{name}={given[name]}") if name in given else -1 for name in controls]
 
     def decoding_for(self, mode: str | None = None, **overrides: Any) -> Decoding:
-        """The preset's settings, then those saved for `mode`, then the overrides that are not None."""
+        """The preset's settings, then those saved for `mode`, then the overrides that are not None.
+
+        `switches` adds to the saved ones, and `guards` or `mend` overrules those of its group.
+        """
         names = [field.name for field in dataclasses.fields(Decoding)]
         for name in overrides:
             if name not in names:
@@ -254,12 +303,20 @@ class EditCLConfig(PreTrainedConfig):
             saved = _for_the_heads(saved)
         if "min_score" in given:  # It is the one dial, so it holds with a goal too.
             given.setdefault("goal_min_score", given["min_score"])
-        settings = Decoding(**preset | saved | given)
+        overruled = [name for group, members in GROUPS.items() if group in given for name in members]
+        switches = {name: on for name, on in read_switches(saved.get("switches", ())).items() if name not in overruled}
+        given["switches"] = switches | read_switches(given.get("switches", ()))
+        settings = Decoding(**{"language": self.language} | preset | saved | given)
         if settings.search == "scored" and self.scorer is None:
             raise ValueError("search='scored' needs a model that has learned from marked sentences")
         if settings.search == "chain" and self.preset == "paper":
             raise ValueError("search='chain' needs a model of the warm preset")
         return settings
+
+
+def _check_language(language: Any) -> None:
+    if language is not None and not (isinstance(language, str) and re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", language)):
+        raise ValueError(f"language must be a code such as 'en', 'de' or 'pt-BR', not {language!r:.40}")
 
 
 def _for_the_heads(saved: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """The options that `editcl edit` and `editcl evaluate` share."""
 
 import argparse
+import functools
 from typing import Any, NoReturn
 
 from ..runtime.backends import BACKENDS
+from ..text.switches import GROUPS
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,12 +25,32 @@ def add_editing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         "--min-score", type=float, metavar="P", help="make no edit that scores less, from 0 to 1; default: the mode's"
     )
     group.add_argument("--max-iterations", type=int, metavar="N", help="the most rounds of editing for a sentence")
+    for name, state in (("--on", True), ("--off", False)):
+        group.add_argument(
+            name,
+            action="extend",
+            default=[],
+            dest="switched",
+            type=functools.partial(switched, state),
+            metavar="RULE,...",
+            help=f"switch {name[2:]} guards or mending rules, such as negations,articles, or all of: guards, mend",
+        )
+    group.add_argument("--language", metavar="CODE", help="such as de; default: the mode's. English rules need en")
+    group.add_argument("--max-sentences", type=int, metavar="N", help="the most sentences that are edited together")
     group.add_argument("--batch-size", type=int, metavar="N", help="sentences edited at once")
     group.add_argument("--device", metavar="D", help="cpu, cuda, cuda:1, mps, ...")
     group.add_argument("--backend", choices=BACKENDS, help="default: torch; auto takes the fastest that is installed")
     return group
 
 
+def switched(state: bool, names: str) -> list[tuple[str, bool]]:
+    return [(name.strip().replace("-", "_"), state) for name in names.split(",")]
+
+
 def editing_options(args: argparse.Namespace) -> dict[str, Any]:
     """The pipeline's keyword arguments for that group. The pipeline checks them, and takes None for its default."""
-    return {name: getattr(args, name) for name in ("mode", "ratio", "min_score", "max_iterations", "batch_size")}
+    options = {name: getattr(args, name) for name in ("mode", "ratio", "min_score", "max_iterations", "batch_size")}
+    switches = dict(args.switched)
+    groups = {name: switches.pop(name) for name in GROUPS if name in switches}
+    further = {"switches": switches or None, "language": args.language, "max_sentences": args.max_sentences}
+    return options | groups | {name: value for name, value in further.items() if value is not None}

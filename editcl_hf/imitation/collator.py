@@ -18,6 +18,7 @@ from ..text.words import split_words
 from .arguments import preset_roll_in
 from .learner import distinct_sources
 from .presets import TRAINING_PRESETS
+from .replay import with_capitals_to_write
 from .roll_in import Demonstration, Learner, Pair
 
 RollInPolicy = Callable[[Sequence[Pair], random.Random, Learner | None], list[Demonstration]]
@@ -76,7 +77,7 @@ class EditCLCollator:
         start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
         if start is not source and self.config.reads_draft:
             source, start = beside_draft(source, start, self.vocabulary)
-        return Pair(source, start, target, self._control_ids(row))
+        return Pair(source, start, with_capitals_to_write(target, row, self.config), self._control_ids(row))
 
     def _control_ids(self, row: Mapping[str, Any]) -> tuple[int, ...]:
         """Remembered until a control is declared, since a corpus has few combinations."""

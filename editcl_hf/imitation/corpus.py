@@ -3,7 +3,7 @@
 import itertools
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from .collator import EditCLCollator
 from .curriculum import Difficulty
 
 logger = logging.getLogger(__name__)
+
+LENGTH_SETTINGS = ("usual_ratio", "ratio_weight", "deletion_bias", "insertion_bias", "consensus")
 
 
 class Survey(NamedTuple):
@@ -38,14 +40,49 @@ def check_columns(dataset: Any, name: str, extra: Iterable[str] = ()) -> None:
             raise ValueError(f"the {name} set has no column {column!r}: it has {', '.join(dataset.column_names)}")
 
 
+def declare_modes(config: EditCLConfig, dataset: Any) -> list[str]:
+    """Give the model the modes that these pairs train, and make one its default: that of pairs with no mode, if any."""
+    named = dataset.unique("mode") if "mode" in dataset.column_names else [None]
+    earlier, unnamed = config.modes, None if all(named) else config.add_unnamed_mode()
+    modes = list(dict.fromkeys(mode or unnamed for mode in named))
+    config.add_control("mode", modes)
+    config.default_mode = unnamed or next((mode for mode in config.modes if mode in modes), None)
+    if unnamed not in (None, *earlier):
+        logger.warning(
+            "Pairs with no mode teach a new one, %r, which is now the default. To train %s instead, name it as their "
+            "mode.",
+            unnamed,
+            " or ".join(earlier),
+        )
+    return modes
+
+
+def _forget_length(config: EditCLConfig, mode: str) -> None:
+    """What suited a mode's earlier data would overrule what these pairs teach."""
+    saved = config.decoding or {}
+    if names := [name for name in LENGTH_SETTINGS if name in saved.get(mode, {})]:
+        logger.warning("The mode %r forgets its %s, which suited its earlier data.", mode, ", ".join(names))
+        config.decoding = saved | {mode: {name: value for name, value in saved[mode].items() if name not in names}}
+
+
+def row_weight(row: Mapping[str, Any], number: int, name: str) -> float:
+    weight = 1.0 if row.get("weight") is None else row["weight"]
+    if not isinstance(weight, int | float) or not 0 < weight < float("inf"):
+        raise ValueError(f"row {number} of the {name} set has a weight of {weight!r}, which must be above 0")
+    return weight
+
+
 def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequence[str]) -> None:
     """Give the model a token for each mode, grade and control value in the data."""
 
     def values(column: str) -> list[Any]:
         return dataset.unique(column) if column in dataset.column_names else [None]
 
+    learned = config.controls.get("mode", [])
+    for mode in declare_modes(config, dataset):
+        if mode in learned:
+            _forget_length(config, mode)
     default = config.modes[0]
-    config.add_control("mode", modes_of(config, dataset))
     if values("target_grade") != [None]:
         for column in ("source_grade", "target_grade"):
             config.add_control(column, GRADES)
@@ -97,17 +134,14 @@ def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name:
         if length > limit:
             skipped[f"are longer than {limit} tokens"] += 1
             continue
-        weight = 1.0 if row.get("weight") is None else row["weight"]
-        if not 0 < weight < float("inf"):
-            raise ValueError(f"row {number} of the {name} set has a weight of {weight}, which must be above 0")
         group = groups.setdefault(hash((row["source"], pair.control_ids)), len(groups))
-        entries.append((number, difficulty(pair, row), length, group, weight))
+        entries.append((number, difficulty(pair, row), length, group, row_weight(row, number, name)))
         # Noise can drop any word, so what cannot be copied back from the source counts too.
         present, copyable = {slot.key for slot in pair.start}, {piece for slot in pair.source for piece in slot.pieces}
         inserted.update(p for slot in pair.target for p in slot.pieces if slot.key not in present or p not in copyable)
         unchanged += row["target"] == (row.get("draft") or row["source"])
         if number % (total // 2000 + 1) == 0:
-            scripts += count_scripts(row["target"])
+            scripts += count_scripts((row.get("draft") or row["source"]) + row["target"])
 
     for cause, count in skipped.items():
         logger.warning("Skipping %d of the %d pairs in the %s set: they %s.", count, total, name, cause)

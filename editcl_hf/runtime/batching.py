@@ -61,11 +61,11 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
         source = vocabulary.slots(split_words(request.source))
     ends = [end for _, end in request.protect]
     # Marks are made on single sentences, and sentences are dropped singly.
-    pairs = request.decoding.search != "scored" and not request.drop_sentences
-    for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts, pairs):
+    together = 1 if request.decoding.search == "scored" or request.drop_sentences else request.decoding.max_sentences
+    for words, cuts in segments(request.text, vocabulary, config.max_source_tokens, config.scripts, together):
         first, last = (bisect.bisect_left(ends, at) for at in (words[0].start, words[-1].end))
         protect, slots = request.protect[first : last + 1] + cuts, vocabulary.slots(words)
-        rules = find_rules(words, protect, request.decoding.guards)
+        rules = find_rules(words, protect, request.decoding.guards_on)
         read = slots
         if source is not None:
             read, slots = _with_source(number, slots, source, vocabulary, config)

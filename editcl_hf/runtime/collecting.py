@@ -17,7 +17,7 @@ LIKELY_TO_THE_HEADS = 0.3  # The score that a suggestion needs under the chain a
 class Collector:
     def __init__(self, request: Request, count: int | None, with_steps: bool) -> None:
         self.request, self.count = request, count
-        wishes = request.decoding.mend, count or 1, with_steps, request.drop_sentences, request.query
+        wishes = request.decoding.mending_on, count or 1, with_steps, request.drop_sentences, request.query
         self.chooser = Chooser(request.text, request.taste, request.goal, *wishes)
         # Both by where the segment starts.
         self.decided: dict[int, list[Outcome]] = {}

@@ -49,13 +49,12 @@ def _rows(state: State) -> list[Slots]:
 
 
 def _edits(vocabulary: SlotVocabulary, segment: Segment, deletions: Sequence[float], row: Slots) -> list[Edit]:
-    words, rules = segment.words, segment.rules
-    edited = read_words(vocabulary, words, rules.kinds, segment.slots, row)
+    words, rules, decoding = segment.words, segment.rules, segment.request.decoding
+    edited = read_words(vocabulary, words, rules.kinds, segment.slots, row, decoding.spaced_marks)
     if rules.guards:
         source = split_words(segment.request.source) if segment.request.draft is not None else []
         edited = vet(edited, words, rules, {word.text for word in source})
-    if segment.request.decoding.mend:
-        edited = mend(edited, words, rules.kinds, rules.protected)
+    edited = mend(edited, words, rules.kinds, rules.protected, decoding.mending_on)
     by_word = {slot.word: score for slot, score in zip(segment.slots, deletions[1:], strict=False)}
     edits = find_edits(segment.request.text, words, edited, list(by_word.values()), rules.protected)
     edits = _sure_enough(edits, segment.request.taste.min_score)

@@ -49,7 +49,7 @@ def argmax_step(
     gaps = gaps_between(keep)
     counts = torch.zeros_like(receive).index_put((gaps[:, 0], gaps[:, 1]), logits.argmax(1)) * (1 - guards.sealed)
     result = network.preset.insert(network, decoded, placed, keep, memory, counts, goals.room)
-    if settings.guards:
+    if "risky_tokens" in settings.guards_on:
         result = _without_risky_insertions(result, network.token_traits)
     scores = (margins * deleted).sum(1) - margins.clamp(min=0).sum(1)
     return Step(placed, keep, result, scores, deletion)

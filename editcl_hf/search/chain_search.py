@@ -89,11 +89,11 @@ def _propose(
     sureness = reading.pointers.gather(2, receive[..., None])[..., 0]
     placed, kinds = place(state, receive, sureness), guards.kinds.gather(1, receive)
     joins = _joins(reading, settings)
-    if settings.guards:
-        joins = joins.masked_fill(bad_joins(placed, receive, kinds), NEVER)
+    if settings.guards_on:
+        joins = joins.masked_fill(bad_joins(placed, receive, kinds, settings.guards_on), NEVER)
     bridges = propose_bridges(network, memory, reading, joins, barred | guards.sealed.bool()[..., None], settings)
-    if settings.guards and len(bridges.gaps):
-        bridges = bridges.select(~bad_bridges(placed, kinds, bridges, network.token_traits))
+    if settings.guards_on and len(bridges.gaps):
+        bridges = bridges.select(~bad_bridges(placed, kinds, bridges, network.token_traits, settings.guards_on))
     sizes = measure(kinds, guards.characters.gather(1, receive))
     return Proposal(placed, (sureness + TINY).log() * state.editable, sizes, joins, bridges)
 

@@ -1,5 +1,9 @@
 """The joins and the bridges that the guards rule out: clashing marks, doubled words and risky insertions."""
 
+from collections.abc import Set
+from typing import Any
+
+import torch
 from torch import Tensor
 
 from ..network.state import State, fingerprints
@@ -8,7 +12,7 @@ from ..text.kinds import Kind
 from .bridges import Bridges
 
 
-def _clash(left: Tensor, right: Tensor) -> Tensor:
+def clash(left: Any, right: Any) -> Any:
     """Whether two kinds cannot be neighbours. SPECIAL is the start of the text on the left, its end on the right."""
     mark = right > Kind.PIECE
     return (
@@ -18,31 +22,29 @@ def _clash(left: Tensor, right: Tensor) -> Tensor:
     )
 
 
-def bad_joins(placed: State, receive: Tensor, kinds: Tensor) -> Tensor:
+def bad_joins(placed: State, receive: Tensor, kinds: Tensor, guards: Set[str]) -> Tensor:
     words = fingerprints(placed.pieces)
-    doubled = words[:, :, None] == words[:, None]
+    doubled = (words[:, :, None] == words[:, None]) & ("doubles" in guards)
+    clashing = clash(kinds[:, :, None], kinds[:, None, :]) & ("clashes" in guards)
     already_neighbours = receive[:, None, :] == receive[:, :, None] + 1
-    return (_clash(kinds[:, :, None], kinds[:, None, :]) | doubled) & ~already_neighbours
+    return (clashing | doubled) & ~already_neighbours
 
 
-def bad_bridges(placed: State, kinds: Tensor, bridges: Bridges, token_traits: Tensor) -> Tensor:
+def bad_bridges(placed: State, kinds: Tensor, bridges: Bridges, token_traits: Tensor, guards: Set[str]) -> Tensor:
     (rows, left, right), traits = bridges.gaps.unbind(1), bridges.traits(token_traits)
     tokens, real, own = bridges.tokens, bridges.tokens >= 0, traits[..., Trait.KIND]
     end = real.sum(1, keepdim=True) - 1
     last, last_kind = tokens.gather(1, end)[:, 0], own.gather(1, end)[:, 0]
-    inner = (_clash(own[:, :-1], own[:, 1:]) | (tokens[:, :-1] == tokens[:, 1:])) & real[:, 1:]
+    clashing = (clash(own[:, :-1], own[:, 1:]) & real[:, 1:]).any(1)
+    doubled = ((tokens[:, :-1] == tokens[:, 1:]) & real[:, 1:]).any(1)
     # A piece that the text shows only at the start or in the middle of a word is likely half a word here too.
     pieces = placed.pieces[rows]
     unfinished = ((pieces[..., :-1] == last[:, None, None]) & (pieces[..., 1:] >= 0)).flatten(1).any(1)
     blank = (traits[..., Trait.LETTERS].gather(1, end)[:, 0] == 0) & (last_kind <= Kind.PIECE)
-    return (
-        traits[..., Trait.RISKY].any(1).bool()
-        | (own[:, 0] == Kind.PIECE)
-        | inner.any(1)
-        | unfinished
-        | blank
-        | _clash(kinds[rows, left], own[:, 0])
-        | _clash(last_kind, kinds[rows, right])
-        | (tokens[:, 0] == placed.pieces[rows, left, 0])
-        | (last == placed.pieces[rows, right, 0])
-    )
+    faults = {
+        "risky_tokens": traits[..., Trait.RISKY].any(1).bool(),
+        "half_words": (own[:, 0] == Kind.PIECE) | unfinished | blank,
+        "clashes": clashing | clash(kinds[rows, left], own[:, 0]) | clash(last_kind, kinds[rows, right]),
+        "doubles": doubled | (tokens[:, 0] == placed.pieces[rows, left, 0]) | (last == placed.pieces[rows, right, 0]),
+    }
+    return torch.stack([fault & (name in guards) for name, fault in faults.items()]).any(0)

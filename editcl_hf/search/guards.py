@@ -85,8 +85,9 @@ def guard_rows(words: Sequence[Word], slots: Sequence[Slot], rules: Rules) -> li
     rows = [[0, 0, 0 in rules.sealed, 0, Kind.SPECIAL]]
     for i, slot in enumerate(slots, 1):
         n, inner = slot.word, i < ends[slot.word]
-        first, last = (ends.get(rules.scopes[n][0] - 1, 0) + 1, ends[rules.scopes[n][1]]) if rules.guards else (i, i)
+        whole = "half_words" in rules.guards or rules.scopes[n] != (n, n) or n in rules.verbatim
+        first, last = (ends.get(rules.scopes[n][0] - 1, 0) + 1, ends[rules.scopes[n][1]]) if whole else (i, i)
         length = words[n].end - (words[n - 1].end if n else words[n].start - 1)
-        seal = (rules.guards or n in rules.kept) if inner else n + 1 in rules.sealed
+        seal = (whole or n in rules.kept) if inner else n + 1 in rules.sealed
         rows.append([0 if n in rules.kept else first, last, seal, 0 if inner else length, rules.kinds[n]])
     return [*rows, [len(rows), len(rows), 0, 0, Kind.SPECIAL]]

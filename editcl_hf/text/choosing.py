@@ -33,7 +33,7 @@ class Chooser(NamedTuple):
     text: str
     taste: Taste
     goal: Goal
-    mend: bool
+    mend: bool | frozenset[str]
     candidates: int = 1
     with_steps: bool = False
     drop_sentences: bool = False

@@ -2,12 +2,12 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from .kinds import Kind, word_kinds
-from .mending import EditedWord, separator
+from .mending import EditedWord, separator, with_own_spaces
 from .slots import Slot, SlotVocabulary
 from .words import FUNCTION_WORDS, Word, fold, has_letters, split_words
 
@@ -55,10 +55,12 @@ def read_words(
     kinds: Sequence[Kind],
     slots: Sequence[Slot],
     row: Iterable[tuple[list[int], int, float]],
+    spaced_marks: bool = False,
 ) -> list[EditedWord]:
     """One row of a state, as (tokens, anchor, score) for each slot, turned into words.
 
     A word that is still whole is copied from the original. Only the rest passes through the tokenizer.
+    With `spaced_marks`, a new mark keeps a space that the model wrote before it.
     """
     found = [slot for slot in row if slot[0][0] >= 0]
     spans: dict[int, list[int]] = {}
@@ -72,12 +74,7 @@ def read_words(
         if not pending:
             return
         text = vocabulary.decode([token for tokens, _, _ in pending for token in tokens if token >= 0])
-        text = text[:1].isspace() * " " + " ".join(text.split())
-        new, score = split_words(text), min(score for _, _, score in pending)
-        for i, (word, kind) in enumerate(zip(new, word_kinds(new), strict=True)):
-            glued = word.start == new[i - 1].end if i else word.start == 0 and not vocabulary.whole_words
-            closing = kind == Kind.OPEN and word.start == 0 and word.text in "\"'"
-            edited.append(EditedWord(word.text, Kind.CLOSE if closing else kind, None, score, glued))
+        edited.extend(new_words(text, min(score for _, _, score in pending), vocabulary.whole_words, spaced_marks))
         pending.clear()
 
     at = 0
@@ -91,10 +88,21 @@ def read_words(
             pending.append(found[at])
             at += 1
     flush()
-    return _recognise(edited, words, kinds)
+    edited = recognise(edited, words, kinds)
+    return with_own_spaces(edited, words) if spaced_marks else edited
 
 
-def _recognise(edited: list[EditedWord], words: Sequence[Word], kinds: Sequence[Kind]) -> list[EditedWord]:
+def new_words(text: str, score: float, whole_words: bool, spaced_marks: bool) -> Iterator[EditedWord]:
+    """What the model wrote in one gap. It starts with a space unless it continues the word before."""
+    new = split_words(text[:1].isspace() * " " + " ".join(text.split()))
+    for i, (word, kind) in enumerate(zip(new, word_kinds(new), strict=True)):
+        touches = word.start == (new[i - 1].end if i else 0)
+        closing = kind == Kind.OPEN and word.start == 0 and word.text in "\"'"
+        glued, spaced = touches and (i > 0 or not whole_words), spaced_marks and not touches
+        yield EditedWord(word.text, Kind.CLOSE if closing else kind, None, score, glued, spaced)
+
+
+def recognise(edited: list[EditedWord], words: Sequence[Word], kinds: Sequence[Kind]) -> list[EditedWord]:
     """A run of words that the model deleted in one place and wrote in another is the same run, moved."""
     if all(item.word is not None for item in edited):
         return edited

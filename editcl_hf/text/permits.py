@@ -17,10 +17,11 @@ _DETERMINERS = frozenset(["a", "an", "the", "many", "several", "some", "lots", "
 _TRAILING = (Kind.PAUSE, Kind.STOP, Kind.CLOSE)
 
 Check = Callable[[Rules, Sequence[Word], Change], bool]
+Checks = dict[Check, str | None]  # With each one's guard. One that has none only enforces what `RULES` marked.
 
 
 def permits(rules: Rules, words: Sequence[Word], change: Change) -> bool:
-    """The user's protection always holds, and a word always stays. The rest hold under `guards`.
+    """The user's protection always holds, and a word always stays. The rest hold while their guards are on.
 
     >>> words = split_words("At least 40 very old homes flooded.")
     >>> [permits(find_rules(words), words, change) for change in (Change(0, 2), Change(3, 4))]
@@ -29,7 +30,11 @@ def permits(rules: Rules, words: Sequence[Word], change: Change) -> bool:
     checks = SWAP_CHECKS if change.new else DELETION_CHECKS
     if not spares_what_is_kept(rules, change) or not _leaves_a_word(words, change, 0, len(words) - 1):
         return False
-    return not rules.guards or all(check(rules, words, change) for check in checks)
+    return not rules.guards or passes(checks, rules, words, change)
+
+
+def passes(checks: Checks, rules: Rules, words: Sequence[Word], change: Change) -> bool:
+    return all(check(rules, words, change) for check, guard in checks.items() if not guard or guard in rules.guards)
 
 
 def spares_what_is_kept(rules: Rules, change: Change) -> bool:
@@ -70,12 +75,16 @@ def leaves_each_sentence(rules: Rules, words: Sequence[Word], change: Change) ->
     )
 
 
+def doubles_no_word(rules: Rules, words: Sequence[Word], change: Change) -> bool:
+    first, end, _ = change
+    between_words = first and end < len(words) and rules.kinds[first - 1] == rules.kinds[end] == Kind.WORD
+    return not between_words or words[first - 1].text.lower() != words[end].text.lower()
+
+
 def joins_cleanly(rules: Rules, words: Sequence[Word], change: Change) -> bool:
-    """No two marks clash at the seam, and no word is doubled."""
+    """No two marks clash at the seam."""
     first, end, _ = change
     left, right = rules.kinds[first - 1] if first else Kind.OPEN, rules.kinds[end] if end < len(words) else Kind.STOP
-    if left == right == Kind.WORD:
-        return words[first - 1].text.lower() != words[end].text.lower()
     if left == Kind.STOP:
         return end == len(words) or right not in (Kind.STOP, Kind.PAUSE)
     return left not in (Kind.PAUSE, Kind.OPEN) or right not in _TRAILING
@@ -109,12 +118,16 @@ def writes_no_name(rules: Rules, words: Sequence[Word], change: Change) -> bool:
     )
 
 
+def keeps_its_numbers(rules: Rules, words: Sequence[Word], change: Change) -> bool:
+    return keeps_numbers(_lower(words, change.first, change.end), [lowered(word) for word in _written(change.new)])
+
+
 def keeps_meaning(rules: Rules, words: Sequence[Word], change: Change) -> bool:
-    """No number, negation, condition, bound or hedge is gained or lost."""
+    """No negation, condition, bound or hedge is gained or lost."""
     first, end, new = change
     old, written = _lower(words, first, end), [lowered(word) for word in _written(new)]
     before, after = _lower(words, first - CONTEXT, first), _lower(words, end, end + CONTEXT + 2)
-    return keeps_numbers(old, written) and keeps_senses(before, old, written, after)
+    return keeps_senses(before, old, written, after)
 
 
 def invents_pronoun(words: Sequence[Word], change: Change) -> bool:
@@ -136,13 +149,20 @@ def suits_its_article(rules: Rules, words: Sequence[Word], change: Change) -> bo
     return not after_article or _written(change.new)[0].lower() not in _DETERMINERS
 
 
-DELETION_CHECKS: tuple[Check, ...] = (takes_whole_scopes, joins_cleanly, strands_nothing, leaves_each_sentence)
-SWAP_CHECKS: tuple[Check, ...] = (
-    spares_verbatim_words,
-    splits_without_a_pronoun,
-    splits_in_the_open,
-    leaves_pairs_alone,
-    writes_no_name,
-    keeps_meaning,
-    suits_its_article,
-)
+DELETION_CHECKS: Checks = {
+    takes_whole_scopes: None,
+    joins_cleanly: "clashes",
+    doubles_no_word: "doubles",
+    strands_nothing: None,
+    leaves_each_sentence: None,
+}
+SWAP_CHECKS: Checks = {
+    spares_verbatim_words: None,
+    splits_without_a_pronoun: "pronouns",
+    splits_in_the_open: None,
+    leaves_pairs_alone: "new_brackets",
+    writes_no_name: "new_names",
+    keeps_its_numbers: "new_numbers",
+    keeps_meaning: "senses",
+    suits_its_article: "determiners",
+}

@@ -1,16 +1,19 @@
 """From the chosen offers of a sentence to its edits, in the user's characters."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from .edits import Edit, find_edits
 from .kinds import word_kinds
 from .mending import EditedWord, mend
 from .offers import Offer
 from .rules import Rules
+from .switches import MENDING
 from .words import Word, split_words
 
 
-def render(text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offer], mending: bool) -> list[Edit]:
+def render(
+    text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offer], mending: bool | Set[str]
+) -> list[Edit]:
     """`offers` are in order. Where mending joins two of them into one edit, it has the lower score and its kind."""
     if not offers:
         return []
@@ -21,7 +24,7 @@ def render(text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offe
             EditedWord(w.text, kind, None) for w, kind in zip(written, word_kinds(written), strict=True)
         ]
     if mending:
-        edited = mend(edited, words, rules.kinds, rules.protected)
+        edited = mend(edited, words, rules.kinds, rules.protected, MENDING if mending is True else mending)
     edits = find_edits(text, words, edited, [1.0] * len(words), rules.protected)
 
     def distance(edit: Edit, offer: Offer) -> int:

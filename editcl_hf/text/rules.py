@@ -4,11 +4,12 @@ Most rules have one form: a word can be deleted only together with its whole sco
 partner, and a negation's is its clause. Gap i comes before word i.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple
 
 from .kinds import Kind, word_kinds
 from .passage import Passage, Span
+from .switches import GUARDS
 from .tags import elements, tags
 from .ties import (
     Tie,
@@ -35,7 +36,7 @@ class Rules(NamedTuple):
     protected: set[int]  # The words that the user asked to leave exactly as they are.
     kept: set[int]  # The words that are never deleted: those, and the marks that end a sentence or a lead-in.
     sealed: set[int]  # The gaps that take no insertion.
-    guards: bool  # Whether the built-in rules hold. If so, a word of several slots also stays whole.
+    guards: Set[str]  # The names of the guards that hold.
     verbatim: set[int]  # The words that may be dropped, but not reworded.
     unsplit: set[int]  # The gaps where no sentence may end.
     governors: dict[int, int]  # The words that cannot stay if all after them goes, as far as this word.
@@ -45,16 +46,23 @@ class Rules(NamedTuple):
 Rule = Callable[[Rules, Passage], None]
 
 
-def find_rules(words: Sequence[Word], protect: Sequence[tuple[int, int]] = (), guards: bool = True) -> Rules:
-    """`protect` holds spans of characters, and `guards` adds the built-in rules to them."""
-    passage = Passage(words) if guards and words else None
+def find_rules(
+    words: Sequence[Word],
+    protect: Sequence[tuple[int, int]] = (),
+    guards: bool | Set[str] = True,
+    passage: Passage | None = None,
+) -> Rules:
+    """`protect` holds spans of characters, and `guards` adds built-in rules to them: all, none, or those named."""
+    guards = guards if isinstance(guards, Set) else frozenset(GUARDS if guards else ())
+    passage = passage or (Passage(words) if guards and words else None)
     kinds = passage.kinds if passage else word_kinds(words)
     protected, sealed = protected_words(words, protect)
     scopes = [(i, i) for i in range(len(words))]
     rules = Rules(kinds, scopes, protected, set(protected), sealed, guards, set(), set(), {}, [])
     if passage:
-        for add_rule in RULES.values():
-            add_rule(rules, passage)
+        for name, add_rule in RULES.items():
+            if name in guards:
+                add_rule(rules, passage)
     return rules
 
 

@@ -1,7 +1,7 @@
 """Cutting a text into the stretches that the model edits one at a time. What lies between them is never touched."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .sentences import split_sentences
 from .slots import SlotVocabulary
@@ -16,26 +16,27 @@ _INNER_STOP = re.compile(r"[.!?…][^\w\s]*\s+\S")
 
 
 def segments(
-    text: str, vocabulary: SlotVocabulary, max_tokens: int, scripts: Sequence[str], pairs: bool = True
+    text: str, vocabulary: SlotVocabulary, max_tokens: int, scripts: Sequence[str], max_sentences: int | None = None
 ) -> Iterator[tuple[list[Word], list[tuple[int, int]]]]:
     """Lines, sentences of long lines, and parts of long sentences: those that have words in a known script.
 
-    Without `pairs`, a short line of two sentences is split too.
+    With `max_sentences`, that many stay together, as far as they fit `max_tokens`.
     A part comes with a span to protect at each cut, or the model would take the cut for a sentence's end.
     """
+    several = (max_sentences or 1) > 1
     for line in _LINE.finditer(text):
-        for start, end in _sentences(line[0], pairs):
-            sentence = split_words(text, line.start() + start, line.start() + end)
-            for words in _parts(sentence, vocabulary, max_tokens):
+        spans = stretches(line[0]) if max_sentences is None else split_sentences(line[0])
+        sentences = (split_words(text, line.start() + start, line.start() + end) for start, end in spans)
+        for sentence in _grouped(sentences, max_sentences, vocabulary, max_tokens) if several else sentences:
+            for words in _parts(sentence, vocabulary, max_tokens, max_tokens if several else LONGEST_SEGMENT):
                 first, last = words[0].start, words[-1].end
                 if _readable(text[first:last], scripts):
                     cuts = [at for at in (first, last) if sentence[0].start < at < sentence[-1].end]
                     yield words, [(at - 1, at + 1) for at in cuts]
 
 
-def _sentences(line: str, pairs: bool) -> list[tuple[int, int]]:
-    if not pairs:
-        return split_sentences(line)
+def stretches(line: str) -> list[tuple[int, int]]:
+    """A short line of up to two sentences, and each sentence of any other."""
     short = len(line) <= SHORT_LINE
     if short and len(_INNER_STOP.findall(line)) < 2:
         return [(0, len(line))]
@@ -43,11 +44,25 @@ def _sentences(line: str, pairs: bool) -> list[tuple[int, int]]:
     return [(0, len(line))] if short and len(spans) <= 2 else spans
 
 
-def _parts(words: list[Word], vocabulary: SlotVocabulary, max_tokens: int) -> Iterator[list[Word]]:
+def _grouped(
+    sentences: Iterable[list[Word]], most: int | None, vocabulary: SlotVocabulary, max_tokens: int
+) -> Iterator[list[Word]]:
+    group: list[Word] = []
+    count = tokens = 0
+    for words in sentences:
+        own = sum(len(slot.pieces) for slot in vocabulary.slots(words[: max_tokens + 1]))
+        if group and (count == most or tokens + own > max_tokens):
+            yield group
+            group, count, tokens = [], 0, 0
+        group, count, tokens = group + words, count + 1, tokens + own
+    yield group
+
+
+def _parts(words: list[Word], vocabulary: SlotVocabulary, max_tokens: int, max_words: int) -> Iterator[list[Word]]:
     """A sentence that is too long is cut after a pause in the second half of what fits, or else at a space."""
     at = 0
     while at < len(words):
-        end, tokens = min(len(words), at + LONGEST_SEGMENT), 0
+        end, tokens = min(len(words), at + max_words), 0
         for slot in vocabulary.slots(words[at:end]):
             tokens += len(slot.pieces)
             if tokens > max_tokens:

@@ -13,7 +13,7 @@ LIKELY = 0.5  # The score that a suggestion needs, unless the floor is lower sti
 
 
 def offered_edits(
-    text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offer], taste: Taste, mend: bool
+    text: str, words: Sequence[Word], rules: Rules, offers: Sequence[Offer], taste: Taste, mend: bool | frozenset[str]
 ) -> Iterator[Edit]:
     """Each likely offer that keeps the rules, as one edit with all the mending that it needs."""
     own = set(offers)

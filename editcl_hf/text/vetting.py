@@ -11,9 +11,10 @@ from .kinds import Kind
 from .mending import EditedWord
 from .permits import (
     SWAP_CHECKS,
-    Check,
+    Checks,
     invents_pronoun,
     leaves_each_sentence,
+    passes,
     spares_what_is_kept,
     splits_in_the_open,
     strands_nothing,
@@ -40,7 +41,7 @@ def vet(edited: Sequence[EditedWord], words: Sequence[Word], rules: Rules, sourc
         if not _allowed(rules, words, change) or (left < right and _extends_word(rules, edited[left], change))
     }
     # A split and its pronoun need not be in one stretch.
-    splits = {change for change in stretches if "." in change.new.split()}
+    splits = {change for change in stretches if "pronouns" in rules.guards and "." in change.new.split()}
     if splits and (pronouns := {change for change in stretches if invents_pronoun(words, change)}):
         refused |= splits | pronouns
     # Nor are the halves of a move, and one alone would lose a word or write it twice.
@@ -79,13 +80,8 @@ def _parts_no_phrase(rules: Rules, words: Sequence[Word], change: Change) -> boo
 def _allowed(rules: Rules, words: Sequence[Word], change: Change) -> bool:
     if not spares_what_is_kept(rules, change._replace(new="")):
         return False
-    checks: list[Check] = [
-        takes_whole_scopes,
-        leaves_each_sentence,
-        strands_nothing,
-        splits_in_the_open,
-        _parts_no_phrase,
-    ]
+    checks: Checks = dict.fromkeys([takes_whole_scopes, leaves_each_sentence, strands_nothing, splits_in_the_open])
+    checks[_parts_no_phrase] = "phrases"
     if not _JOINERS.issuperset(change.new.lower().split()):
-        checks += SWAP_CHECKS
-    return all(check(rules, words, change) for check in checks)
+        checks |= SWAP_CHECKS
+    return passes(checks, rules, words, change)
