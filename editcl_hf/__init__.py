@@ -13,7 +13,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .configuration_editcl import EditCLConfig
 from .documents.formats import edit_file
 from .modeling_editcl import EditCLForTextEditing
-from .pipeline_editcl import TextEditingPipeline
+from .pipeline_editcl import InstalledTask, TextEditingPipeline
 from .saved.release import EditCLSignpostConfig, EditCLSignpostTokenizer
 from .text.edits import apply_edits
 
@@ -48,6 +48,7 @@ PIPELINE_REGISTRY.register_pipeline(
     default={"model": (DEFAULT_MODEL, "main")},
     type="text",
 )
+EditCLConfig.custom_pipelines = InstalledTask({"text-editing": {}})  # type: ignore[attr-defined]
 
 
 def _edit_document(*args: Any) -> dict[str, Any]:

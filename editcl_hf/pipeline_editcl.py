@@ -1,39 +1,58 @@
 """The `text-editing` pipeline: text in, the edited text and its edits out."""
 
+import functools
+import io
+import itertools
+import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, ClassVar
 
 import torch
-from tqdm.auto import tqdm
-from transformers import Pipeline, PreTrainedModel
+from torch.utils.data import DataLoader, Dataset, IterableDataset
+from transformers import GenerationConfig, Pipeline, PreTrainedModel
 
 from .network.state import State
 from .network.vocabulary import Vocabulary, pad
-from .runtime.backends import load_backend
-from .runtime.batching import Segment, batches, segments_of
-from .runtime.collecting import Collector
+from .runtime.backends import OnnxModel, load_backend
+from .runtime.batching import Segment
+from .runtime.defaults import editing_options, options_in_config, saved_options
+from .runtime.editing import Editor, Wishes, is_scored, read_options
 from .runtime.outcomes import read_outcomes
+from .runtime.pickling import allow_recorders, without_recorders
+from .runtime.streams import LazyList, Passes
 from .runtime.threads import side_by_side
 from .saved.adapters import save_state
 from .search.guards import Guards, guard_rows
-from .search.requests import Request, read_request
-from .text.protection import Protection
-from .text.results import Item, Result
+from .text.results import Result
+
+logger = logging.getLogger(__name__)
+
+_UNSET = GenerationConfig()  # In place of the model's own, whose lengths would cut each segment short.
+
+
+class InstalledTask(dict):
+    """As a config's `custom_pipelines`, it lets `pipeline(model=folder)` find the task, and use the installed code.
+
+    `pipeline` takes the task from the keys, and demands trust_remote_code only for a task that is `in` them.
+    """
+
+    def __contains__(self, task: object) -> bool:
+        return False
 
 
 class TextEditingPipeline(Pipeline):
-    """Edits a text, or a list of them.
+    """Edits a text, a list of them, or a generator or a torch dataset as it is read.
 
     ```python
     editor = pipeline("text-editing", model=editcl_hf.DEFAULT_MODEL)
     editor("The ferry, which was late, was postponed.", ratio=0.6)
     # {"edited_text": "The ferry was postponed.", "iterations": 1, "fits": True,
-    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.8383, "kind": "cut"}]}
+    #  "edits": [{"op": "delete", "start": 9, "end": 26, "text": "", "score": 0.929, "kind": "trim"}]}
     ```
 
-    docs/editing.md describes the options. One text can need many rows of the model and many texts share a batch,
-    so `__call__` does the batching, and `preprocess`, `_forward` and `postprocess` each take a batch of segments.
+    docs/editing.md describes the options, and docs/transformers.md the inputs. One text can need many rows of the
+    model and many texts share a batch, so `preprocess`, `_forward` and `postprocess` each take a batch of segments.
     """
 
     _load_tokenizer = True
@@ -46,97 +65,77 @@ class TextEditingPipeline(Pipeline):
         config = self.model.config
         if config.model_type != "editcl":
             raise ValueError(f"the text-editing pipeline needs an EditCL model, and this one is {config.model_type}")
+        for name in ("processor", "feature_extractor", "image_processor", "video_processor"):
+            if getattr(self, name, None) is not None:
+                raise ValueError(f"the text-editing pipeline takes a tokenizer, and no {name}")
+        dtype = kwargs.get("torch_dtype") or kwargs.get("dtype")
+        if isinstance(dtype, torch.dtype) and dtype != self.model.dtype:
+            logger.warning("dtype=%s applies only as a model is loaded, and this one is %s.", dtype, self.model.dtype)
+        self._saved = {name: value for name, value in saved_options(config).items() if name not in kwargs}
+        self.model.use_tokenizer(self.tokenizer)
         self.vocabulary = Vocabulary(self.tokenizer, config.whole_words, config.ignore_case)
         self.onnx = load_backend(self.model, backend)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """ONNX Runtime's sessions cannot be pickled, so a copy opens the same files for itself."""
+        return vars(self) | {"model": without_recorders(self.model), "onnx": self.onnx and self.onnx.folder.absolute()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        allow_recorders(self.model.config)
+        self.onnx = state["onnx"] and OnnxModel(self.model, state["onnx"])
+
     def save_pretrained(self, save_directory: str | os.PathLike[str], **options: Any) -> None:
-        """Save the model with its tokenizer and its code. Transformers' own copying of code cannot follow folders."""
+        """Save the model with its tokenizer, its code and this pipeline's options."""
         self.model.own_tokenizer = self.tokenizer
-        self.model.save_pretrained(save_directory, **options)
-        if not isinstance(self.model, PreTrainedModel):  # A PEFT wrapper saves its adapter alone.
-            self.tokenizer.save_pretrained(save_directory)
-            save_state(self.model.config, save_directory)
+        with options_in_config(self.model.config, self._saved | self._preprocess_params):
+            self.model.save_pretrained(save_directory, **options)  # Transformers' own could not copy code in folders.
+            if not isinstance(self.model, PreTrainedModel):  # A PEFT wrapper saves its adapter alone.
+                self.tokenizer.save_pretrained(save_directory)
+                save_state(self.model.config, save_directory)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """Upload the model with its tokenizer, its code and a card."""
-        return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
+        """Upload the model with its tokenizer, its code, this pipeline's options and a card."""
+        with options_in_config(self.model.config, self._saved | self._preprocess_params):
+            return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
-        return options, {}, {}
+        return editing_options(options), {}, {}
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
+    def __call__(
+        self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **options: Any
+    ) -> Any:
         options = self._preprocess_params | options
-        count = options.pop("num_return_sequences", None)
-        with_steps, progress = options.pop("return_steps", False), options.pop("progress", None)
-        batch_size = (self._batch_size or 16) if batch_size is None else batch_size
-        for name, value in (("batch_size", batch_size), ("num_return_sequences", 1 if count is None else count)):
-            if not isinstance(value, int) or value < 1:
-                raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}")
-        options["protect"] = Protection.read(options.get("protect"))
-        config = self.model.config
-        single = isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable)
-        items = [inputs] if single else list(inputs)
-        requests = [
-            read_request(item, options, config, "the input" if single else f"input {i}") for i, item in enumerate(items)
-        ]
-        if not requests:
-            read_request("", options | {"protect": None}, config)
-        if any(request.document for request in requests) and (count is not None or with_steps):
-            raise ValueError("document=True gives one result, without num_return_sequences or return_steps")
+        options |= {name: value for name, value in self._saved.items() if options.get(name) is None}
+        options["batch_size"] = self._batch_size if batch_size is None else batch_size
+        size = read_options(options)[0].batch_size
+        workers = (self._num_workers or 0) if num_workers is None else num_workers
+        if not isinstance(workers, int) or workers < 0:
+            raise ValueError(f"num_workers must be a whole number of 0 or more, not {workers!r}")
+        on_cpu = self.device.type == "cpu"
+        spread = functools.partial(side_by_side, threads=torch.get_num_threads() if on_cpu else 1)
+        editor = Editor(self.model.config, self.vocabulary, self._ask, on_cpu, spread, type(self).edit_document)
 
-        documents = {
-            i: self._edit_document(request, items[i], options, batch_size, progress)
-            for i, request in enumerate(requests)
-            if request.document
-        }
-        wishes = {"num_return_sequences": count or 1, "return_steps": with_steps}
-        collectors = [Collector(request, count, with_steps) for request in requests if not request.document]
-        self._edit(collectors, batch_size, wishes, progress)
-        plain = (collector.result() for collector in collectors)
-        results = [documents.get(i) or next(plain) for i in range(len(requests))]
-        return results[0] if single else results
+        if isinstance(inputs, Dataset) and not isinstance(inputs, Iterable):
+            editor.edit_all([], **options)  # A bad option is refused now, and not at the first loop.
+            return Passes(lambda: editor.stream(_rows(inputs, size, workers), **options), len(inputs))  # type: ignore[arg-type]
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+            return editor.edit(inputs, **options)
+        if isinstance(inputs, IterableDataset):  # Each of several workers would read it whole.
+            inputs = _rows(inputs, size, 1) if workers else iter(inputs)
+        if isinstance(inputs, Sized | io.IOBase):  # A file may be closed before its results are used.
+            return editor.edit_all(inputs, **options)
+        return LazyList.of(editor.stream(inputs, **options), size)
 
-    def _edit_document(
-        self, request: Request, item: str | Item, options: dict[str, Any], batch_size: int, progress: bool | None
-    ) -> Result:
-        if (edit_document := type(self).edit_document) is None:
-            raise ValueError(
-                "document=True needs a Markdown parser, which a saved model's own code lacks: install and import "
-                "editcl_hf, and load the model without trust_remote_code"
-            )
-        own = {} if isinstance(item, str) else {name: value for name, value in item.items() if value is not None}
-        shared: dict[str, Any] = options | {"protect": None, "progress": progress}
-
-        def edit(parts: list[Item]) -> list[Result]:
-            return self([own | part | {"document": False} for part in parts], batch_size=batch_size, **shared)
-
-        return edit_document(request, edit, options["protect"].joined(Protection.read(own.get("protect"))))
-
-    def _edit(
-        self, collectors: Sequence[Collector], batch_size: int, wishes: dict[str, Any], progress: bool | None
-    ) -> None:
-        """Give each request's collector what the model says of its segments."""
-        requests = [collector.request for collector in collectors]
-        config, on_cpu = self.model.config, self.device.type == "cpu"
-        stream = (s for i, request in enumerate(requests) for s in segments_of(i, request, self.vocabulary, config))
-        jobs = ((batch, self.preprocess(batch) | wishes) for batch in batches(stream, batch_size, on_cpu))
-        threads = torch.get_num_threads() if on_cpu else 1
-        total = sum(len(request.text) for request in requests)
-        # With `progress` unset, the bar shows on a terminal once the work has taken two seconds.
-        hidden = not progress if progress is not None else None if total > 5000 else True
-        with tqdm(total=total, desc="Editing", unit="char", unit_scale=True, delay=2, disable=hidden) as bar:
-            for (batch, _), output in side_by_side(lambda job: self.forward(job[1]), jobs, threads):
-                add = Collector.add_offers if _is_scored(batch) else Collector.add_outcomes
-                for segment, found in zip(batch, self.postprocess(output, batch), strict=True):
-                    add(collectors[segment.number], segment, found)
-                bar.update(sum(segment.end - segment.start for segment in batch if segment.trial is None))
-            bar.update(total - bar.n)
+    def _ask(self, batch: Sequence[Segment], wishes: Wishes) -> list[list[Any]]:
+        more = {"num_return_sequences": wishes.num_return_sequences or 1, "return_steps": wishes.return_steps}
+        return self.postprocess(self.forward(self.preprocess(batch) | more, scored=is_scored(batch)), batch)
 
     def preprocess(self, batch: Sequence[Segment]) -> dict[str, Any]:
         """The arguments of `generate`, or for the scored search of `find_offers`."""
         decoding, device = batch[0].request.decoding, self.model.device
         inputs = self.vocabulary.encoder_inputs([segment.source for segment in batch])
-        if _is_scored(batch):
+        if is_scored(batch):
             return {"tensors": inputs, "sentences": [segment.words for segment in batch]}
         controls = [segment.controls(self.model.config) for segment in batch]
         guards = [guard_rows(segment.words, segment.slots, segment.rules) for segment in batch]
@@ -159,16 +158,18 @@ class TextEditingPipeline(Pipeline):
     def get_inference_context(self) -> Any:
         return torch.inference_mode
 
-    def _forward(self, inputs: dict[str, Any]) -> Any:
+    def _forward(self, inputs: dict[str, Any], scored: bool = False) -> Any:
         network = self.onnx or self.model
-        if "sentences" in inputs:
+        if scored:
             return network.find_offers(self.vocabulary, inputs["sentences"], **inputs["tensors"])
-        return network.generate(**inputs, return_dict_in_generate=True)
+        return network.generate(**inputs, generation_config=_UNSET, return_dict_in_generate=True)
 
     def postprocess(self, output: Any, batch: Sequence[Segment]) -> list[list[Any]]:
         """Each segment's offers, or else its distinct candidates, best first."""
-        return output if _is_scored(batch) else read_outcomes(output, batch, self.vocabulary)
+        return output if is_scored(batch) else read_outcomes(output, batch, self.vocabulary)
 
 
-def _is_scored(batch: Sequence[Segment]) -> bool:
-    return batch[0].request.decoding.search == "scored"
+def _rows(dataset: Dataset, size: int, workers: int) -> Iterator[Any]:
+    # With a generator of its own, the loader leaves the user's random numbers alone.
+    loader = DataLoader(dataset, size, num_workers=workers, collate_fn=list, generator=torch.Generator())
+    return itertools.chain.from_iterable(loader)

@@ -13,11 +13,19 @@ from typing import Any
 import torch
 from huggingface_hub.constants import HF_HOME
 from torch import Tensor
-from transformers.utils import cached_file
 
 from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
-from .export import GRAPHS, HEAD_GRAPHS, MANIFEST, NEEDS_EXTRA, SCORER_GRAPHS, export_graphs, graphs_of
+from .export import (
+    GRAPHS,
+    HEAD_GRAPHS,
+    MANIFEST,
+    NEEDS_EXTRA,
+    SCORER_GRAPHS,
+    check_exportable,
+    export_graphs,
+    graphs_of,
+)
 from .threads import torch_threads
 
 logger = logging.getLogger(__name__)
@@ -128,8 +136,9 @@ def load_backend(model: EditCLNetwork, backend: str) -> OnnxModel | None:
     """What generates in `model`'s place, or None if PyTorch does."""
     if backend not in BACKENDS:
         raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
-    if backend == "torch":
+    if backend == "torch" or (backend == "auto" and model.config.writer_layers):
         return None
+    check_exportable(model.config)
     suits = (model.device.type, model.dtype) == ("cpu", torch.float32)
     if backend == "auto" and not (suits and all(map(importlib.util.find_spec, ("onnx", "onnxruntime")))):
         return None
@@ -147,17 +156,18 @@ def load_backend(model: EditCLNetwork, backend: str) -> OnnxModel | None:
 
 def _exported(model: EditCLNetwork, mark: str) -> Path | None:
     """The graphs that `editcl export` put beside the weights, in a folder or on the Hub."""
-    name, revision = model.name_or_path, getattr(model.config, "_commit_hash", None)
+    location = model.loaded_from
+    if not (manifest := location.file(f"{SUBFOLDER}/{MANIFEST}")):
+        return None
     try:
-        manifest = Path(cached_file(name, f"{SUBFOLDER}/{MANIFEST}", revision=revision))
         found = json.loads(manifest.read_text(encoding="utf-8")).get("fingerprint")
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError):
         return None
     if found != mark:
-        logger.warning("The ONNX graphs in %s are not those of these weights, and are passed over.", name)
+        logger.warning("The ONNX graphs in %s are not those of these weights, and are passed over.", location)
         return None
     for graph in graphs_of(model.config):
-        cached_file(name, f"{SUBFOLDER}/{graph}.onnx", revision=revision)
+        location.file(f"{SUBFOLDER}/{graph}.onnx")
     return manifest.parent
 
 

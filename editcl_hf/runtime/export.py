@@ -35,6 +35,14 @@ def graphs_of(config: EditCLConfig) -> tuple[str, ...]:
     return HEAD_GRAPHS if config.scorer is None else SCORER_GRAPHS + HEAD_GRAPHS
 
 
+def check_exportable(config: EditCLConfig) -> None:
+    if config.writer_layers:
+        raise ValueError(
+            "this model writes with a pretrained decoder (writer_layers), which has no ONNX graphs: "
+            "use the torch back end"
+        )
+
+
 class _Part(nn.Module):
     def __init__(self, model: nn.Module, function: Callable[..., Any]) -> None:
         super().__init__()
@@ -67,6 +75,7 @@ def export_graphs(model: EditCLNetwork, folder: Path, precision: str, mark: str 
 
     `mark` is the model's fingerprint, if the caller has it already.
     """
+    check_exportable(model.config)
     try:
         import onnx
         import onnxruntime

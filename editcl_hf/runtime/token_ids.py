@@ -17,10 +17,8 @@ from ..search.requests import Request, read_request
 from ..text.alignment import align
 from ..text.results import Result
 from ..text.words import fold
-from .batching import batches, segments_of
-from .collecting import Collector
-
-BATCH_SIZE = 16
+from .batching import Segment
+from .editing import Editor, Wishes
 
 
 @dataclasses.dataclass
@@ -46,8 +44,6 @@ def generate_scored(
     count: int,
     with_steps: bool,
 ) -> EditCLScoredOutput:
-    if not isinstance(count, int) or count < 1:
-        raise ValueError(f"num_return_sequences must be a whole number of 1 or more, not {count!r}")
     config, tokenizer = model.config, model.find_tokenizer()
     special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
     rows = ([i for i in row if i >= 0 and i not in special] for row in input_ids.where(attention_mask > 0, -1).tolist())
@@ -72,15 +68,14 @@ def generate_scored(
 def _edit(
     model: EditCLGenerationMixin, vocabulary: Vocabulary, requests: Sequence[Request], count: int, with_steps: bool
 ) -> list[Result]:
-    collectors = [Collector(request, count, with_steps) for request in requests]
-    stream = (s for i, request in enumerate(requests) for s in segments_of(i, request, vocabulary, model.config))
-    for batch in batches(stream, BATCH_SIZE, model.device.type == "cpu"):
+    def ask(batch: Sequence[Segment], _: Wishes) -> Sequence[Any]:
         inputs = vocabulary.encoder_inputs([segment.source for segment in batch])
         inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
-        found = model.find_offers(vocabulary, [segment.words for segment in batch], **inputs)
-        for segment, offers in zip(batch, found, strict=True):
-            collectors[segment.number].add_offers(segment, offers)
-    results = [collector.result() for collector in collectors]
+        return model.find_offers(vocabulary, [segment.words for segment in batch], **inputs)
+
+    editor = Editor(model.config, vocabulary, ask, model.device.type == "cpu")
+    wishes = Wishes(num_return_sequences=count, return_steps=with_steps, progress=False)
+    results = list(editor.fulfil(dict(enumerate(requests)), wishes).values())
     for result in results:  # A text's steps are those of its best candidate.
         result["candidates"][0]["steps"] = result.pop("steps", [])
     return results
