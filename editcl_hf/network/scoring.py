@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 from transformers import AutoModel, PreTrainedModel
 
 from ..configuration_editcl import FORMAT_VERSION, EditCLConfig, ScorerShape
@@ -14,7 +13,7 @@ from ..text.phrasebook import Phrasebook
 from .model import EditCLNetwork, Preset
 from .scorer import Changes, EditCLScorer, Review
 from .sparsity import use_sparse_feed_forward
-from .warm import encoder_of
+from .warm import at_one_scale, encoder_of
 
 _WRAPPED = re.compile(r"\.(base_layer|original_module)\b")  # Where an adapter keeps what it wraps.
 
@@ -124,8 +123,7 @@ class EditCLScoringNetwork(EditCLNetwork):
         layers = self.reader(
             inputs_embeds=embedded, attention_mask=mask.long(), output_hidden_states=True
         ).hidden_states
-        size = self.encoder.config.hidden_size
-        states = [F.layer_norm(layers[number], (size,)) for number in self.config.scorer_shape.layers]
+        states = [at_one_scale(layers[number]) for number in self.config.scorer_shape.layers]
         return torch.cat(states, 2).to(embedded.dtype)  # In float16, T5 keeps the states between its layers wider.
 
     @torch.no_grad()
@@ -140,4 +138,4 @@ class EditCLScoringNetwork(EditCLNetwork):
 
     def review(self, hidden: Tensor, lengths: Tensor, spans: Tensor, changes: Changes) -> Review:
         embedded = self._scorer_embeddings()(changes.tokens.clamp(min=0)).detach()
-        return self.scorer.review(hidden, lengths, spans, changes, F.layer_norm(embedded, embedded.shape[-1:]))
+        return self.scorer.review(hidden, lengths, spans, changes, at_one_scale(embedded))

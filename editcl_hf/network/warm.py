@@ -6,13 +6,14 @@ from torch.nn import functional as F
 from transformers import AutoModel, PreTrainedModel
 
 from .chain import NEVER
-from .filler import fill_gaps, filler_loss, shortlist
+from .filler import Fills, fill_gaps, filler_loss, shortlist
 from .heads import EditCLWarmHeads
-from .insertion import insert_fills, placeholders
-from .layers import Decoded, Memory, sinusoids
+from .insertion import insert_fills
+from .layers import Decoded, Memory, TokenLoss, sinusoids
 from .model import EditCLNetwork, Preset
 from .sparsity import use_sparse_feed_forward
 from .state import PAD, State, gaps_between
+from .writer import EditCLWriter, EditCLWriterHeads, write_gaps, writer_loss
 
 _SCALE = 0.3  # The size of new embeddings and of positions, beside the encoder's states.
 
@@ -22,6 +23,26 @@ def encoder_of(model: PreTrainedModel) -> PreTrainedModel:
     if getattr(encoder, "pooler", None) is not None:
         encoder.pooler = None
     return encoder
+
+
+def at_one_scale(vectors: Tensor) -> Tensor:
+    """Whatever the backbone that they come from."""
+    return F.layer_norm(vectors, vectors.shape[-1:])
+
+
+def fill(
+    network: EditCLNetwork,
+    decoded: Decoded,
+    state: State,
+    memory: Memory,
+    gaps: Tensor,
+    counts: Tensor,
+    floors: Tensor | None = None,
+) -> Fills:
+    """Each gap's likeliest tokens: `counts` of them, none being 0, or as many as a writer wants."""
+    if network.config.writer_layers:
+        return write_gaps(network, decoded, state, memory, gaps, floors)
+    return fill_gaps(network, decoded, memory, gaps, counts, floors)
 
 
 class WarmPreset(Preset):
@@ -38,6 +59,8 @@ class WarmPreset(Preset):
         # How a slot's origin relates to its left and its right neighbour's, which shows where edits were made.
         network.jumps = nn.Embedding(8, size)
         network.heads = EditCLWarmHeads(config, width)
+        if config.writer_layers:
+            network.writer, network.writer_heads = EditCLWriter(config), EditCLWriterHeads(size, width)
         # How often training asked for each token. The token head writes only these, or copies from the source.
         network.register_buffer("insertion_counts", torch.zeros(config.vocab_size))
         network.kept_table = None
@@ -49,12 +72,12 @@ class WarmPreset(Preset):
         return network.encoder.get_input_embeddings()
 
     def embed(self, network: EditCLNetwork, ids: Tensor) -> Tensor:
-        """At one scale whatever the backbone."""
-        embedded = self.input_embeddings(network)(ids)
-        return F.layer_norm(embedded, embedded.shape[-1:])
+        return at_one_scale(self.input_embeddings(network)(ids))
 
     def run_encoder(self, network: EditCLNetwork, embedded: Tensor, mask: Tensor) -> Tensor:
-        return network.from_encoder(network.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0])
+        states = network.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0]
+        tokens = network.from_encoder(states)
+        return torch.cat([tokens, states.to(tokens)], 2) if network.config.writer_layers else tokens
 
     def origin_states(self, tokens: Tensor, word_ids: Tensor) -> Tensor:
         slots = torch.arange(-1, int(word_ids.max()) + 1, device=word_ids.device)
@@ -72,7 +95,8 @@ class WarmPreset(Preset):
     def output_table(self, network: EditCLNetwork) -> tuple[Tensor, Tensor]:
         """The shortlist's embeddings and log-frequencies."""
         sources = (network.insertion_counts, self.input_embeddings(network).weight)
-        key = [(tensor.data_ptr(), tensor._version) for tensor in sources]
+        # A tensor that was made in inference mode counts no versions.
+        key = [(tensor.data_ptr(), tensor.is_inference() or tensor._version) for tensor in sources]
         if torch.is_grad_enabled() or network.kept_table is None or network.kept_table[0] != key:
             ids = shortlist(network)
             table, counts = self.embed(network, ids), network.insertion_counts[ids].float()
@@ -91,7 +115,9 @@ class WarmPreset(Preset):
         gaps: Tensor,
         counts: Tensor,
         labels: Tensor,
-    ) -> Tensor:
+    ) -> TokenLoss:
+        if network.config.writer_layers:
+            return writer_loss(network, decoded, state, memory, gaps, counts, labels)
         return filler_loss(network, decoded, memory, gaps, counts, labels)
 
     def placeholder_logits(
@@ -109,11 +135,14 @@ class WarmPreset(Preset):
         counts: Tensor,
         room: Tensor,
     ) -> State:
-        gaps, fills = gaps_between(keep), placeholders(counts)
+        gaps = gaps_between(keep)
+        gaps = gaps[counts[gaps[:, 0], gaps[:, 1]] > 0]
         rows, left = gaps[:, 0], gaps[:, 1]
-        tokens, log_probs = fill_gaps(network, decoded, memory, gaps, counts[rows, left])
+        tokens, log_probs = fill(network, decoded, placed, memory, gaps, counts[rows, left])
+        fills = tokens.new_full((*counts.shape, tokens.shape[1]), PAD)
         fills[rows, left] = tokens.masked_fill(log_probs[:, None] < NEVER / 2, PAD)
-        return insert_fills(network, placed, keep, fills, placed.scores.index_put((rows, left), log_probs.exp()), room)
+        scores = torch.ones_like(placed.scores).index_put((rows, left), log_probs.exp())
+        return insert_fills(network, placed, keep, fills, scores, room)
 
 
 def _embed_jumps(table: nn.Embedding, state: State, new: Tensor) -> Tensor:
