@@ -21,6 +21,7 @@ from ..text.vetting import vet
 from ..text.words import fold, is_negation, split_words
 
 _PLAIN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]*)*|[,.;:]")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _SHORTEST_STEM = 4  # letters. A shorter word that starts another is seldom a token of it.
 
 
@@ -121,10 +122,10 @@ class Replay:
 def with_capitals_to_write(slots: list[Slot], row: Mapping[str, Any], config: EditCLConfig) -> list[Slot]:
     """A target's slots. Where only writing a word anew gives its capital, its key no longer matches the source's."""
     text = row["source"] if row.get("draft") is None else row["draft"]
-    if not (config.ignore_case and config.whole_words and slots and text.strip()) or text == row["target"]:
+    if not (config.ignore_case and config.whole_words and slots and text.strip()):
         return slots
-    ours, theirs = ({word.text for word in split_words(side)} for side in (text, row["target"]))
-    if not any(word[0].isalpha() and word[0].swapcase() + word[1:] in ours for word in theirs):
+    ours, theirs = (Counter(_LETTERS.findall(side)) for side in (text, row["target"]))
+    if (ours - theirs).keys().isdisjoint(word[0].swapcase() + word[1:] for word in theirs - ours):
         return slots
     wrong = Replay(text, row["target"], True).rewrite_capitals(config.decoding_for(row.get("mode")).mending_on)
     return [slot._replace(key=(slot.key,)) if slot.word in wrong else slot for slot in slots]
