@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import torch
 from datasets import Dataset
-from transformers import pipeline
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModel, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 from transformers.utils import output_capturing
 
@@ -162,6 +163,12 @@ def test_options_are_saved_with_the_pipeline_and_not_left_on_its_model(small, tm
     loaded.model.config.pipeline_options = {"protect": [{"pattern": "("}]}
     with pytest.raises(ValueError, match="pipeline_options in this model's config.json cannot be read"):
         again(loaded)
+
+
+def test_options_are_saved_with_an_adapter(small, folder, tmp_path):
+    model = get_peft_model(AutoModel.from_pretrained(folder), LoraConfig(r=2, target_modules=["q"]))
+    TextEditingPipeline(model, small.tokenizer, device="cpu", min_score=1).save_pretrained(tmp_path)
+    assert texts_of(pipeline(model=str(tmp_path), device="cpu")(TEXTS)) == TEXTS != texts_of(small(TEXTS))
 
 
 def test_a_counter_that_cannot_be_saved_is_asked_for_again(small, tmp_path, caplog):

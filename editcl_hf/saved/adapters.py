@@ -18,6 +18,7 @@ STATE_NAME = "editcl_adapter.json"
 STATE_VERSION = 1
 # All that training on pairs changes in a config.
 _FIELDS = ("decoding", "control_tokens", "graded_modes", "scripts", "training_data")
+_OPTIONS = "pipeline_options"  # A config has this only if a pipeline saved it.
 
 
 def find_adapter(name: Any, arguments: dict[str, Any]) -> tuple[str, str, dict[str, Any]] | None:
@@ -34,6 +35,7 @@ def find_adapter(name: Any, arguments: dict[str, Any]) -> tuple[str, str, dict[s
 
 def save_state(config: EditCLConfig, folder: Any) -> None:
     state = {"format_version": STATE_VERSION} | {name: getattr(config, name) for name in _FIELDS}
+    state[_OPTIONS] = getattr(config, _OPTIONS, None)
     Path(folder, STATE_NAME).write_text(json.dumps(state, indent=2) + "\n", encoding="utf-8")
 
 
@@ -45,7 +47,7 @@ def read_state(adapter: Any, hub: dict[str, Any]) -> dict[str, Any] | None:
     try:
         state = json.loads(Path(file).read_text(encoding="utf-8"))
         if state["format_version"] <= STATE_VERSION:
-            return {name: state[name] for name in _FIELDS}
+            return {name: state[name] for name in _FIELDS} | {_OPTIONS: state.get(_OPTIONS)}
     except (KeyError, TypeError, ValueError) as error:
         raise OSError(f"{file} is cut off or damaged: {error!r}") from None
     raise ValueError(
