@@ -13,11 +13,11 @@ from .storage import update_config
 INFERENCE_FOLDERS = ("text", "network", "search", "saved", "runtime")
 _RELATIVE_IMPORT = re.compile(r"^( *from )(\.[\w.]+)(?= import )", re.MULTILINE)
 # Transformers fetches the files that the model's file imports and no others, and only those can be saved again.
-_WITH_PIPELINE = """
-
-if False:  # So that a model which is loaded alone has its pipeline's files to save.
-    from .pipeline_editcl import TextEditingPipeline
-"""
+# No line here may start with the import, or it would be taken for one of this file's own.
+_WITH_PIPELINE = (
+    "\n\nif False:  # So that a model which is loaded alone has its pipeline's files to save.\n"
+    "    from .pipeline_editcl import TextEditingPipeline\n"
+)
 
 
 def flat_code() -> dict[str, str]:
