@@ -1,14 +1,18 @@
 """The Trainer's arguments, and what each preset makes of those left unset."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
 from transformers import TrainingArguments
 
+from ..metrics.scoring import LOWER_IS_BETTER
 from .curriculum import DIFFICULTIES
 from .noise import Noise
 from .oracle import ORACLES
 from .roll_in import POLICIES, RollIn
+
+logger = logging.getLogger(__name__)
 
 PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
     "paper": {
@@ -22,6 +26,8 @@ PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
         "group_references": False,
         "frozen_encoder_layers": -1,
         "new_layers_lr_factor": 1.0,
+        "follow_data": False,
+        "fit_decoding": False,
     },
     "warm": {
         "oracle": "contiguous",
@@ -34,7 +40,31 @@ PRESET_DEFAULTS: dict[str, dict[str, Any]] = {
         "group_references": True,
         "frozen_encoder_layers": 0,
         "new_layers_lr_factor": 2.0,
+        "follow_data": True,
+        "fit_decoding": True,
     },
+}
+
+_LOWER = tuple(f"_{name}" for name in LOWER_IS_BETTER)
+SHARDING = "each process holds the whole model, so use plain data parallelism"
+# Arguments of Transformers that must stay as they are, each with what to do in its place.
+REFUSED = {
+    "label_smoothing_factor": "set the config's label_smoothing, one a head",
+    "auto_find_batch_size": "set max_tokens_per_batch",
+    "fsdp": SHARDING,
+    "deepspeed": SHARDING,
+    "parallelism_config": SHARDING,
+    "use_liger_kernel": "Liger has no kernels for this model",
+}
+# Those that have nothing to act on here, and why.
+IDLE = {
+    "train_sampling_strategy": "the curriculum draws the batches, and sorts them by length",
+    "length_column_name": "lengths are measured on the texts",
+    "label_names": "the labels come from the target column",
+    "average_tokens_across_devices": "each head's loss is always a mean over all processes",
+    "eval_do_concat_batches": "compute_metrics gets one list of texts",
+    "eval_accumulation_steps": "an evaluation keeps only texts",
+    "use_cache": "the decoder is not autoregressive",
 }
 
 
@@ -76,6 +106,12 @@ class EditCLTrainingArguments(TrainingArguments):
     )
     new_layers_lr_factor: float | None = option(None, "The learning rate outside the encoder, as a multiple.")
 
+    follow_data: bool | None = option(None, "Switch off the guards and the mending that the targets break.")
+    fit_decoding: bool | None = option(None, "With a dev set of pairs, end by fitting the decoding to its metric.")
+    predict_with_generate: bool = option(True, "Edit the dev set in each evaluation. If not, only its loss is found.")
+    generation_max_length: int | None = option(None, "Cut the outputs of an evaluation at this many tokens.")
+    generation_num_beams: int | None = option(None, "Only 1: there is no beam search.")
+
     word_list: str | None = option(None, "For marked sentences: a file of phrases and their plainer replacements.")
     state_cache: str | None = option(None, "For marked sentences: a folder that keeps the encoder's states.")
 
@@ -90,17 +126,28 @@ class EditCLTrainingArguments(TrainingArguments):
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.max_tokens_per_batch is not None and self.max_tokens_per_batch < 1:
             raise ValueError(f"max_tokens_per_batch must be 1 or more, not {self.max_tokens_per_batch}")
-        if self.label_smoothing_factor:
-            raise ValueError("label_smoothing_factor is not supported: set the config's label_smoothing, one a head")
-        if self.auto_find_batch_size:
-            raise ValueError("auto_find_batch_size is not supported: set max_tokens_per_batch")
+        for name, remedy in REFUSED.items():
+            if getattr(self, name):
+                raise ValueError(f"{name} is not supported: {remedy}")
+        for name, cause in IDLE.items():
+            if getattr(self, name) != getattr(TrainingArguments, name):
+                logger.warning("%s has no effect: %s.", name, cause)
+        if self.generation_num_beams not in (None, 1):
+            raise ValueError("generation_num_beams must be 1: a text is edited as a whole, with no beam search")
+        if "loss" in self.include_for_metrics:
+            raise ValueError("include_for_metrics cannot have 'loss': a loss is found for a batch, not for each pair")
         if self.early_stopping_patience is not None:
             if self.eval_strategy == "no":
                 raise ValueError("early_stopping_patience needs a dev set and an eval_strategy of 'steps' or 'epoch'")
             self.load_best_model_at_end = True
             self.save_strategy, self.save_steps = self.eval_strategy, self.eval_steps or self.logging_steps
+        if self.greater_is_better is None and f"_{self.metric_for_best_model}".endswith(_LOWER):
+            self.greater_is_better = False
         self.restore_callback_states_from_checkpoint = True
         super().__post_init__()
+        for name in ("split_batches", "dispatch_batches"):
+            if getattr(self.accelerator_config, name):
+                raise ValueError(f"{name} in accelerator_config is not supported: each process makes whole batches")
 
     def setting(self, name: str, preset: str) -> Any:
         value = getattr(self, name)

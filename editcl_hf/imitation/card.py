@@ -7,23 +7,16 @@ from typing import Any
 
 from transformers import Trainer
 
-from ..data.marked import is_marked
 from ..metrics import METRICS
 from ..saved.adapters import save_state
-from ..saved.card import CARD, Score, is_ours, model_card
+from ..saved.card import CARD, Score, is_ours, model_card, write_terms
 from ..saved.remote_code import copy_code
 from ..saved.saving import EditCLPreTrainedModel
 from .arguments import PRESET_DEFAULTS
+from .following import describe_switches
 
 SETTINGS = ("learning_rate", "warmup_steps", "gradient_accumulation_steps", "seed")
 NOT_RESULTS = ("runtime", "per_second", "preparation_time")
-
-
-def describe_data(dataset: Any) -> list[str]:
-    """A line for each corpus, from the terms that the loaders put in `dataset.info.license`."""
-    return [line for line in dataset.info.license.splitlines() if line] or [
-        f"{len(dataset):,} {'sentences' if is_marked(dataset) else 'pairs'}: terms not recorded"
-    ]
 
 
 def final_scores(trainer: Any) -> Iterator[Score]:
@@ -33,6 +26,8 @@ def final_scores(trainer: Any) -> Iterator[Score]:
     best = trainer.args.load_best_model_at_end and state.best_model_checkpoint and not trainer.is_in_train
     for entry in state.log_history:
         finished = "train_runtime" in entry or (finished and entry["step"] == state.global_step)
+        if "options" in entry:  # Not the model's own settings.
+            continue
         if finished or entry["step"] == (state.best_global_step if best else state.global_step):
             found |= entry
     for key, value in found.items():
@@ -60,7 +55,8 @@ def trainer_card(trainer: Any, name: str, **metadata: Any) -> str:
         settings |= {key: args.setting(key, trainer.preset) for key in PRESET_DEFAULTS[trainer.preset]}
     if model.name_or_path and not os.path.exists(model.name_or_path):  # A folder means nothing on the Hub.
         metadata["base_model"] = metadata.get("base_model") or model.name_or_path
-    return model_card(model.config, name, list(final_scores(trainer)), settings, **metadata)
+    notes = [*describe_switches(model.config), *trainer.describe_fitting()]
+    return model_card(model.config, name, list(final_scores(trainer)), settings, notes, **metadata)
 
 
 class PublishingTrainer(Trainer):
@@ -81,14 +77,14 @@ class PublishingTrainer(Trainer):
     def _save(self, output_dir: str | None = None, *args: Any, **kwargs: Any) -> None:
         """The model saves its own tokenizer and settings, unless a PEFT wrapper saves in its place."""
         tokenizer: Any = self.processing_class
-        if isinstance(self.model, EditCLPreTrainedModel) and self.model.own_tokenizer is tokenizer:
-            self.processing_class = None
+        if isinstance(self.model, EditCLPreTrainedModel):
+            self.model.own_tokenizer, self.processing_class = tokenizer, None
         try:
             super()._save(output_dir, *args, **kwargs)
         finally:
             self.processing_class = tokenizer
         if not isinstance(self.model, EditCLPreTrainedModel):
-            save_state(self.model.config, output_dir or self.args.output_dir)
+            save_state(self.model, output_dir or self.args.output_dir)
 
     def create_model_card(
         self,
@@ -109,6 +105,7 @@ class PublishingTrainer(Trainer):
         if self.args.should_save and is_ours(folder / CARD):
             card = trainer_card(self, self.hub_model_id or folder.resolve().name, **self._card_metadata)
             (folder / CARD).write_text(card, encoding="utf-8")
+            write_terms(self.model.config, folder)
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
         """The Trainer's own push leaves out the code and the card."""
@@ -116,5 +113,5 @@ class PublishingTrainer(Trainer):
             copy_code(self.args.output_dir)
             self.create_model_card()
             if getattr(self.model, "peft_config", None):
-                save_state(self.model.config, self.args.output_dir)
+                save_state(self.model, self.args.output_dir)
         super()._push_from_checkpoint(checkpoint_folder)

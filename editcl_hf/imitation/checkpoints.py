@@ -1,7 +1,9 @@
-"""Keeping a run's folder safe: whole checkpoints only, and no other run's."""
+"""Keeping a run safe: whole checkpoints only, no other run's, and none that was made on other data."""
 
+import hashlib
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,11 @@ from transformers import Trainer
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.utils import ADAPTER_SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_NAME
 
+from .streams import known_rows
+
 CONTENTS = "contents.json"
+DATA = "training_data.json"
+COLUMNS = ("source", "target", "draft", "mode", "source_grade", "target_grade", "weight", "marked", "verdicts")
 
 
 def _read(file: Path) -> Any:
@@ -64,16 +70,54 @@ def refuse_used_folder(folder: str | Path) -> None:
         )
 
 
+def record_data(dataset: Any, control_columns: Iterable[str]) -> dict[str, Any]:
+    """The number of rows, and a digest of each column that training reads, whatever file or cache it came from."""
+    names = [name for name in dict.fromkeys([*COLUMNS, *control_columns]) if name in dataset.column_names]
+    digests, filled = {name: hashlib.sha256() for name in names}, set()
+    for block in dataset.select_columns(names).with_format("arrow").iter(1000):
+        for name, digest in digests.items():
+            digest.update(json.dumps(block[name].to_pylist(), sort_keys=True, default=str).encode())
+            if block[name].null_count < len(block):
+                filled.add(name)
+    return {"rows": len(dataset), "columns": {name: digests[name].hexdigest() for name in names if name in filled}}
+
+
+def refuse_other_data(checkpoint: str, then: dict[str, Any], now: dict[str, Any]) -> None:
+    if then != now:
+        columns = (then["columns"], now["columns"])
+        changed = ", ".join(sorted({name for name, _ in columns[0].items() ^ columns[1].items()}))
+        sizes = f"it had {then['rows']:,} rows, and this has {now['rows']:,}"
+        cause = f"these columns differ, or their order of rows: {changed}" if then["rows"] == now["rows"] else sizes
+        raise ValueError(
+            f"{checkpoint} was trained on other data ({cause}). Resume with the same training set, or start a new "
+            "run in a new folder, with the checkpoint as its model"
+        )
+
+
 class ResumingTrainer(Trainer):
     """The part of `EditCLTrainer` that keeps to these rules."""
 
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+    def train(self, resume_from_checkpoint: Any = None, trial: Any = None, *args: Any, **kwargs: Any) -> Any:
         if resume_from_checkpoint is True:
             resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
-        if not resume_from_checkpoint:
+        self._resumes = bool(resume_from_checkpoint)
+        if not self._resumes and trial is None:
             refuse_used_folder(self.args.output_dir)
-        self._out_of_patience = bool(resume_from_checkpoint) and ran_out_of_patience(str(resume_from_checkpoint))
-        return super().train(resume_from_checkpoint, **kwargs)
+        self._data = record_data(known_rows(self.train_dataset), self.args.control_columns or ())
+        if self._resumes and (recorded := _read(Path(resume_from_checkpoint, DATA))):
+            refuse_other_data(resume_from_checkpoint, recorded, self._data)
+        elif self._resumes and self.args.clean_share is None:  # It is older than this setting, and goes on as it began.
+            self.args.clean_share = 0.0
+        if self._resumes and not recorded and self.model.config.default_mode is None:  # As do its pairs with no mode.
+            self.model.config.unnamed_mode = self.model.config.modes[0]
+        self._out_of_patience = self._resumes and ran_out_of_patience(str(resume_from_checkpoint))
+        return super().train(resume_from_checkpoint, trial, *args, **kwargs)
+
+    def _hp_search_setup(self, trial: Any) -> None:
+        """Each trial of a search has a folder of its own, whose name may depend on its settings."""
+        super()._hp_search_setup(trial)
+        if trial is not None and not self._resumes:
+            refuse_used_folder(self._get_output_dir(trial))
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         """Resumed from a run's very last checkpoint, the Trainer would take one step more."""
@@ -82,10 +126,14 @@ class ResumingTrainer(Trainer):
         else:
             super()._run_epoch(*args, **kwargs)
 
-    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
         # A finite loss can have an infinite gradient, and this checkpoint could push out the last good one.
         self._require_finite(sum(p.detach().sum(dtype=torch.float32) for p in self.model.parameters()), "a weight", 0)
-        super()._save_checkpoint(*args, **kwargs)
+        if self.args.should_save:
+            folder = Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / DATA).write_text(json.dumps(self._data), encoding="utf-8")
+        super()._save_checkpoint(model, trial)
 
     def _save_rng_state(self, output_dir: str) -> None:
         """Every process writes this, and the first must not call the checkpoint whole before they all have."""

@@ -61,7 +61,7 @@ class SqrtCompetence:
 class Draw(NamedTuple):
     """One pair of one batch. The seed is the batch's, and decides its noise."""
 
-    row: int
+    row: Any  # Its number among the usable rows, or from a stream the row itself.
     seed: int
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..configuration_editcl import SCORED_MODES
+from ..configuration_editcl import SCORED_MODES, EditCLConfig
 from ..data.marked import read_word_list
 from ..network.scoring import EditCLScoringNetwork
 from ..text.changes import find_change
@@ -15,7 +15,7 @@ from ..text.phrasebook import LONGEST_PHRASE, Tally, phrase_of
 from ..text.readability import GRADES
 from ..text.segments import LONGEST_SEGMENT
 from ..text.words import count_scripts, split_words
-from .corpus import Survey, common_scripts
+from .corpus import Survey, common_scripts, row_weight
 from .marks_collator import Example, MarksCollator
 
 logger = logging.getLogger(__name__)
@@ -32,9 +32,7 @@ def survey_marks(
             example = collator.read(row)
         except ValueError as error:
             raise ValueError(f"row {number} of the {name} set: {error}") from None
-        weight = 1.0 if row.get("weight") is None else row["weight"]
-        if not 0 < weight < float("inf"):
-            raise ValueError(f"row {number} of the {name} set has a weight of {weight}, which must be above 0")
+        weight = row_weight(row, number, name)
         words, tokens = len(example.slots), sum(len(slot.pieces) for slot in example.slots)
         if 0 < words <= LONGEST_SEGMENT and tokens <= max_tokens:
             entries.append((number, words, weight))
@@ -55,12 +53,19 @@ def survey_marks(
     return found, examples
 
 
+def check_scorable(config: EditCLConfig) -> None:
+    """Before any time is spent: whether the model can have a scorer."""
+    if config.preset != "warm" or not config.whole_words:
+        raise ValueError("marked sentences train a scorer, which needs a warm model that edits whole words")
+
+
 def declare_scorer(network: EditCLScoringNetwork) -> None:
     """Marks teach the scorer, so the three modes that they describe are edited by it from now on."""
     config = network.config
     if config.scorer is None:
         network.add_scorer()
     config.add_control("mode", list(SCORED_MODES))
+    config.default_mode, config.unnamed_mode = "compress", None
     for column in ("source_grade", "target_grade"):
         config.add_control(column, GRADES)
     config.graded_modes = list(dict.fromkeys([*config.graded_modes, "simplify"]))

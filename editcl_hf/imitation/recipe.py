@@ -41,7 +41,7 @@ class DataArguments:
     target_column: str | None = option(None, "The column of edited texts, if it is not 'target'.")
     draft_column: str | None = option(None, "A column of drafts to start editing from.")
     mode: str | None = option(None, "The mode that your pairs train, if they have no mode column.")
-    metrics: list[str] | None = option(None, "Metrics of the dev outputs, as `editcl evaluate` names them.")
+    metrics: list[str] | None = option(None, "Metrics of the dev outputs. The decoding is fitted to the first.")
 
     def load(self, control_columns: Sequence[str] | None) -> tuple[Any, list[tuple[str, Any]]]:
         """The mixed training pairs, and each dev set with its name."""

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, EvalPrediction, set_seed
+from transformers import AutoTokenizer, set_seed
 from transformers.utils import CONFIG_NAME
 
 import editcl_hf
 
 from ..data import train_bpe
-from ..metrics import score
 from ..metrics.scoring import check_metrics
 from ..modeling_editcl import EditCLForTextEditing
 from ..saved.adapters import find_adapter
@@ -23,6 +22,7 @@ from ..saved.storage import save_int8
 from .arguments import EditCLTrainingArguments
 from .checkpoints import refuse_used_folder
 from .corpus import check_columns
+from .finishing import DEFAULT_METRIC, NamedMetrics
 from .recipe import DataArguments, ModelArguments, parse_json
 from .trainer import EditCLTrainer
 
@@ -44,12 +44,8 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
     """One stage, from the data to the saved model."""
     if not args.resume_from_checkpoint:
         refuse_used_folder(args.output_dir)
-    metrics = check_metrics(data_args.metrics or ["sari_paper", "length_ratio"])
+    metrics = check_metrics(data_args.metrics or [DEFAULT_METRIC, "length_ratio"])
     pairs, dev = data_args.load(args.control_columns)
-
-    def compute_metrics(found: EvalPrediction) -> dict[str, float]:
-        return score(found.inputs, found.predictions, found.label_ids, metrics)
-
     set_seed(args.seed)
     model, tokenizer = build_model(model_args, pairs)
     trainer = EditCLTrainer(
@@ -58,7 +54,7 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
         train_dataset=pairs,
         eval_dataset=dev[0][1] if dev else None,
         processing_class=tokenizer,
-        compute_metrics=compute_metrics,
+        compute_metrics=NamedMetrics(metrics),
     )
     gc.freeze()  # The roll-in makes many small objects, and each collection would walk all that is loaded.
     results = trainer.train(args.resume_from_checkpoint == "last" or args.resume_from_checkpoint).metrics

@@ -1,4 +1,4 @@
-"""What test_kills.py runs: one unbroken run, and one that gets SIGKILL again and again. Forks spare the imports."""
+"""What test_kills.py runs: one unbroken run, and one that gets SIGKILL again and again."""
 
 import json
 import os
@@ -6,12 +6,11 @@ import shutil
 import signal
 import sys
 import time
-import traceback
 from pathlib import Path
 
 import torch
 from datasets import load_from_disk
-from ports import free_port
+from forks import fork
 from transformers import TrainerCallback
 
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
@@ -85,6 +84,7 @@ def train(folder, name, moment):
         early_stopping_patience=3,
         metric_for_best_model="quality",
         save_total_limit=1,
+        fit_decoding=False,
         disable_tqdm=True,
     )
     trainer = EditCLTrainer(
@@ -102,31 +102,10 @@ def train(folder, name, moment):
         Path(f"{args.output_dir}.json").write_text(json.dumps([args.world_size, trainer.state.global_step]))
 
 
-def attempt(folder, name, processes, moment=None):
-    """The exit status of each process. They are one process group, apart from this one's."""
-    port = free_port()
-    children = []
-    for rank in range(processes):
-        if not (child := os.fork()):
-            try:
-                os.setpgid(0, children[0] if children else 0)
-                signal.alarm(120)
-                if processes > 1:
-                    os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="2", LOCAL_WORLD_SIZE="2")
-                    os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(port))
-                train(folder, name, moment)
-                os._exit(0)
-            except BaseException:
-                traceback.print_exc()
-                os._exit(1)
-        children.append(child)
-        os.setpgid(child, children[0])
-    return [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
-
-
 if __name__ == "__main__":
+    folder = sys.argv[1]
     for processes in (1, 2):
-        assert attempt(sys.argv[1], f"whole-{processes}", processes) == [0] * processes
+        assert fork(processes, train, folder, f"whole-{processes}", None) == [0] * processes
         for moment in MOMENTS:
-            assert attempt(sys.argv[1], f"killed-{processes}", processes, moment)[0] == -signal.SIGKILL, moment
-        assert attempt(sys.argv[1], f"killed-{processes}", processes) == [0] * processes
+            assert fork(processes, train, folder, f"killed-{processes}", moment)[0] == -signal.SIGKILL, moment
+        assert fork(processes, train, folder, f"killed-{processes}", None) == [0] * processes

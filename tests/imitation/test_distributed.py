@@ -1,29 +1,27 @@
-import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import torch
-from ports import free_port
+from forks import run_script
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded PyTorch")
+
+
+@pytest.fixture(scope="module")
+def folder(tiny, tiny_scorer, tokenizer, pairs, marked, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for kind, model, data in (("pairs", tiny("warm"), pairs), ("marks", tiny_scorer(), marked)):
+        model.save_pretrained(folder / kind / "model")
+        tokenizer.save_pretrained(folder / kind / "model")
+        data.save_to_disk(folder / kind / "data")
+    run_script(Path(__file__).with_name("two_processes.py"), folder)
+    return folder
 
 
 @pytest.fixture(scope="module", params=["pairs", "marks"])
-def runs(request, tiny, tiny_scorer, tokenizer, pairs, marked, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
-    model, data = (tiny("warm"), pairs) if request.param == "pairs" else (tiny_scorer(), marked)
-    model.save_pretrained(folder / "model")
-    tokenizer.save_pretrained(folder / "model")
-    data.save_to_disk(folder / "data")
-    script = str(Path(__file__).with_name("two_processes.py"))
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    port = free_port()
-    torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
-    for name, launcher in (("one", []), ("two", torchrun)):
-        command = [sys.executable, *launcher, script, str(folder), name]
-        run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-        assert run.returncode == 0, run.stderr[-3000:]
-    return {file.stem: torch.load(file) for file in folder.glob("*.pt")}
+def runs(request, folder):
+    return {file.stem: torch.load(file) for file in (folder / request.param).glob("*.pt")}
 
 
 def test_ranks_share_out_the_batches_of_one_process(runs):
@@ -46,3 +44,13 @@ def test_each_example_is_evaluated_once(runs):
     assert len(runs["two-0"]["outputs"]) == 11
     assert runs["two-0"]["outputs"] == runs["two-1"]["outputs"] == runs["one-0"]["outputs"]
     assert runs["two-0"]["dev_loss"] == pytest.approx(runs["one-0"]["dev_loss"], rel=1e-4)
+
+
+def test_every_process_takes_the_decoding_that_the_first_one_fitted(folder):
+    assert [torch.load(folder / f"pairs/two-{rank}.pt")["bias"] for rank in (0, 1)] == [0.5, 0.5]
+
+
+def test_ranks_share_out_a_stream_too(folder):
+    one, *two = (torch.load(folder / f"pairs/{name}.pt") for name in ("one-stream-0", "two-stream-0", "two-stream-1"))
+    assert [one["batches"][::2], one["batches"][1::2]] == [run["batches"] for run in two]
+    torch.testing.assert_close(two[0]["weights"], two[1]["weights"], rtol=0, atol=0)

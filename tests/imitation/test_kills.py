@@ -1,11 +1,10 @@
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import torch
+from forks import run_script
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded PyTorch"),
@@ -19,12 +18,7 @@ def folder(tiny, tokenizer, pairs, tmp_path_factory):
     tiny("warm", dropout=0.1).save_pretrained(folder / "model")
     tokenizer.save_pretrained(folder / "model")
     pairs.save_to_disk(folder / "pairs")
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    paths = [str(Path(__file__).parents[1] / "helpers"), os.environ.get("PYTHONPATH")]
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    command = [sys.executable, str(Path(__file__).with_name("killed_runs.py")), str(folder)]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
-    assert run.returncode == 0, run.stderr[-3000:]
+    run_script(Path(__file__).with_name("killed_runs.py"), folder)
     return folder
 
 

@@ -76,6 +76,7 @@ def test_dev_verdicts_calibrate_the_scores(make_trainer, tiny_scorer, marked, sc
 
 def test_every_weight_of_the_scorer_moves_and_no_other(make_trainer, tiny_scorer, labelled):
     trainer = make_trainer(tiny_scorer(), labelled, per_device_train_batch_size=36, weight_decay=0.1)
+    trainer.get_train_dataloader()  # The phrasebook learns its swaps here.
     before = copy.deepcopy(trainer.model.state_dict())
     trainer.train()
     moved = {name for name, tensor in trainer.model.state_dict().items() if not torch.equal(tensor, before[name])}

@@ -14,12 +14,14 @@ from editcl_hf.imitation.noise import Noise
 from editcl_hf.imitation.roll_in import RollIn
 
 NO_NOISE = {"drop_probability": 0, "shuffle_probability": 0, "finished_share": 0.25, "curriculum_steps": 0}
+NO_NOISE["clean_share"] = 0
 
 
 @pytest.fixture
 def make(tiny, tokenizer, pairs, tmp_path):
     def trainer(model="warm", folder="run", data=pairs, dev=None, hooks=None, **settings):
         defaults = {"max_steps": 4, "per_device_train_batch_size": 8, "save_strategy": "no", "disable_tqdm": True}
+        defaults["fit_decoding"] = False
         args = EditCLTrainingArguments(str(tmp_path / folder), **defaults | settings)
         model = tiny(model) if isinstance(model, str) else model
         return EditCLTrainer(
@@ -185,21 +187,6 @@ def test_controls_and_drafts_are_learned_and_saved(make, tmp_path):
     assert [rows[0]["draft"][edit["start"] : edit["end"]] for edit in results[0]["edits"]] == [" garden"]
     with pytest.raises(ValueError, match="unknown tone 'loud': this model has plain, green"):
         editor("Ana left.", controls={"tone": "loud"})
-
-
-@pytest.mark.parametrize(
-    ("columns", "warned"),
-    [
-        ({"target": ["Ana left us."]}, True),
-        ({"target": ["Ana left."]}, False),
-        ({"target": ["A."], "mode": ["a"]}, False),
-    ],
-)
-def test_pairs_unlike_the_default_mode_get_a_warning(make, tiny, caplog, columns, warned):
-    model = tiny("warm")
-    model.config.decoding = {model.config.modes[0]: {"usual_ratio": 0.75}}
-    make(model, data=Dataset.from_dict({"source": ["Ana left us."], **columns}))
-    assert ("aims at 0.75 of a text's length. They keep 1.00" in caplog.text) == warned
 
 
 def test_unusable_pairs_are_counted(make, caplog):

@@ -5,9 +5,11 @@ import sys
 
 import torch
 from datasets import load_from_disk
+from forks import fork
 from transformers import TrainerCallback
 
 from editcl_hf import EditCLTrainer, EditCLTrainingArguments
+from editcl_hf.imitation import finishing, streams
 
 
 class Recording(EditCLTrainer):
@@ -21,7 +23,12 @@ class Gradients(TrainerCallback):
         gradients.append(torch.cat([p.grad.flatten() for p in model.parameters() if p.grad is not None]))
 
 
-def run(folder, name, resume=None):
+def fit_differently(model, *args, **kwargs):
+    model.config.decoding = {"compress": {"insertion_bias": 0.5 + int(os.environ.get("RANK", 0))}}
+    return {}
+
+
+def run(folder, name, resume=None, streamed=False):
     batches.clear(), gradients.clear()
     data = load_from_disk(f"{folder}/data")
     args = EditCLTrainingArguments(
@@ -39,7 +46,8 @@ def run(folder, name, resume=None):
         disable_tqdm=True,
         state_cache=f"{folder}/{name}-cache",
     )
-    trainer = Recording(f"{folder}/model", args, train_dataset=data, callbacks=[Gradients()])
+    sets = {"train_dataset": data.to_iterable_dataset() if streamed else data, "eval_dataset": data}
+    trainer = Recording(f"{folder}/model", args, **sets, callbacks=[Gradients()])
     trainer.train(resume)
     predicted = trainer.predict(data.select(range(11)))
     found = {
@@ -49,13 +57,22 @@ def run(folder, name, resume=None):
         "losses": [entry["loss"] for entry in trainer.state.log_history if "loss" in entry],
         "weights": trainer.model.state_dict(),
         "outputs": predicted.predictions,
+        "bias": trainer.model.config.decoding_for().insertion_bias,
         "dev_loss": predicted.metrics["test_loss"],
     }
     torch.save(found, f"{folder}/{name}-{args.process_index}.pt")
 
 
+def run_all(root, name):
+    for folder in (f"{root}/pairs", f"{root}/marks"):
+        run(folder, name)
+        if name == "two":
+            run(folder, "two-resumed", f"{folder}/two/checkpoint-3")
+    run(f"{root}/pairs", f"{name}-stream", streamed=True)
+
+
 batches, gradients = [], []
 if __name__ == "__main__":
-    folder, name = sys.argv[1:]
-    run(folder, name)
-    run(folder, f"{name}-resumed", f"{folder}/{name}/checkpoint-3")
+    finishing.fit_decoding, streams.BLOCK = fit_differently, 32
+    for processes, name in ((1, "one"), (2, "two")):
+        assert fork(processes, run_all, sys.argv[1], name) == [0] * processes

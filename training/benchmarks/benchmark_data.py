@@ -39,7 +39,8 @@ def main() -> None:
             write_pairs(path, count)
             start, cpu_start = time.perf_counter(), time.process_time()
             dataset = mix_corpora([{"path": path, "mode": "simplify"}])
-            EditCLTrainer(DEFAULT_MODEL, EditCLTrainingArguments(folder, disable_tqdm=True), train_dataset=dataset)
+            args = EditCLTrainingArguments(folder, disable_tqdm=True)
+            EditCLTrainer(DEFAULT_MODEL, args, train_dataset=dataset).get_train_dataloader()
             seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(f"{len(dataset):,} pairs: {seconds:.1f} s ({cpu_seconds:.1f} s of CPU), peak memory {peak / 1e9:.2f} GB")

@@ -16,6 +16,11 @@ adam_beta2: 0.98
 warmup_steps: 12
 lr_scheduler_type: linear
 
+# As in the paper, the pairs are as given, and the decoding is not adjusted to them.
+clean_share: 0
+follow_data: false
+fit_decoding: false
+
 eval_strategy: steps
 eval_steps: 15
 prediction_loss_only: true
