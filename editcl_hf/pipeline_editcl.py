@@ -6,7 +6,7 @@ import itertools
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset
@@ -81,7 +81,7 @@ class TextEditingPipeline(Pipeline):
         return vars(self) | {"model": without_recorders(self.model), "onnx": self.onnx and self.onnx.folder.absolute()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         allow_recorders(self.model.config)
         self.onnx = state["onnx"] and OnnxModel(self.model, state["onnx"])
 
@@ -92,7 +92,7 @@ class TextEditingPipeline(Pipeline):
             self.model.save_pretrained(save_directory, **options)  # Transformers' own could not copy code in folders.
             if not isinstance(self.model, PreTrainedModel):  # A PEFT wrapper saves its adapter alone.
                 self.tokenizer.save_pretrained(save_directory)
-                save_state(self.model.config, save_directory)
+                save_state(self.model, save_directory)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model with its tokenizer, its code, this pipeline's options and a card."""
@@ -118,14 +118,14 @@ class TextEditingPipeline(Pipeline):
 
         if isinstance(inputs, Dataset) and not isinstance(inputs, Iterable):
             editor.edit_all([], **options)  # A bad option is refused now, and not at the first loop.
-            return Passes(lambda: editor.stream(_rows(inputs, size, workers), **options), len(inputs))  # type: ignore[arg-type]
+            length = len(cast(Sized, inputs))
+            return Passes(lambda: editor.stream(_rows(inputs, size, workers), **options), length)
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             return editor.edit(inputs, **options)
         if isinstance(inputs, IterableDataset):  # Each of several workers would read it whole.
             inputs = _rows(inputs, size, 1) if workers else iter(inputs)
-        if isinstance(inputs, Sized | io.IOBase):  # A file may be closed before its results are used.
-            return editor.edit_all(inputs, **options)
-        return LazyList.of(editor.stream(inputs, **options), size)
+        whole = isinstance(inputs, Sized | io.IOBase)  # A file may be closed before its results are used.
+        return editor.edit_all(inputs, **options) if whole else LazyList.of(editor.stream(inputs, **options), size)
 
     def _ask(self, batch: Sequence[Segment], wishes: Wishes) -> list[list[Any]]:
         more = {"num_return_sequences": wishes.num_return_sequences or 1, "return_steps": wishes.return_steps}

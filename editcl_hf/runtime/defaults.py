@@ -57,13 +57,13 @@ def options_in_config(config: EditCLConfig, options: Mapping[str, Any]) -> Itera
         protect = Protection.read(saved["protect"])
         saved["protect"] = [*sorted(protect.glossary.terms), *protect.patterns, *protect.spans]
     saved = json.loads(json.dumps(saved, default=_for_json))
-    before = vars(config).pop(KEY, None)
+    before = config.__dict__.pop(KEY, None)
     if saved:
         setattr(config, KEY, saved)
     try:
         yield
     finally:
-        vars(config).pop(KEY, None)
+        config.__dict__.pop(KEY, None)
         if before is not None:
             setattr(config, KEY, before)
 

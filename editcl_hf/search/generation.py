@@ -134,7 +134,8 @@ class EditCLGenerationMixin(EditCLScoringNetwork):
         return iterate(self, state, memory, guards, goals, decoding, num_return_sequences, return_steps)
 
     def _decoding(self, given: Decoding | None, mode: str | None, settings: dict[str, Any]) -> Decoding:
-        if not isinstance(given, Decoding | None):
+        # As remote code, the pipeline and the model each have a `Decoding` class of their own.
+        if given is not None and not hasattr(given, "search"):
             raise ValueError(f"decoding must come from config.decoding_for(...), not be {given!r:.40}")
         if given is not None and not settings:
             return given
@@ -171,11 +172,10 @@ class EditCLGenerationMixin(EditCLScoringNetwork):
 
 def _per_row(name: str, wish: Any, rows: int) -> Sequence[float | None]:
     wish = wish.tolist() if hasattr(wish, "tolist") else wish
-    if not isinstance(wish, Sequence) or isinstance(wish, str):
-        return [wish] * rows
-    if len(wish) not in (1, rows):
-        raise ValueError(f"{name} lists {len(wish)} values, and there are {rows} texts")
-    return [*wish] * (rows // len(wish))
+    wishes: list[Any] = [*wish] if isinstance(wish, Sequence) and not isinstance(wish, str) else [wish]
+    if len(wishes) not in (1, rows):
+        raise ValueError(f"{name} lists {len(wishes)} values, and there are {rows} texts")
+    return wishes * rows if len(wishes) == 1 else wishes
 
 
 def _as_tensor(wishes: Sequence[float | None], device: torch.device) -> Tensor:
