@@ -160,7 +160,7 @@ class EditCLPreTrainedModel(EditCLTokenNetwork):
             tokenizer.save_pretrained(save_directory)
         write_terms(self.config, save_directory)
         if getattr(self, "_hf_peft_config_loaded", False):  # Only the adapter was saved.
-            save_state(self.config, save_directory)
+            save_state(self, save_directory)
         else:
             drop_earlier_weights(save_directory, variant)
             save_code(save_directory)
