@@ -51,6 +51,7 @@ def test_a_misquoted_value_is_noticed():
 def test_the_examples_give_what_they_quote(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("pairs.csv").write_text("source,target\nThe old ferry left at noon.,The ferry left.\n")
+    Path("dev.csv").write_text("source,target\nThe new bus left at one.,The bus left.\n")
     Path("notes.csv").write_text("before,after\nIt is very late.,It is late.\n")
     Path("corpora/msr").mkdir(parents=True)
     for split in ("train", "dev", "test"):
