@@ -53,13 +53,38 @@ def test_a_reloaded_adapter_edits_as_it_did_in_training(
     TextEditingPipeline(model=model, tokenizer=tokenizer, device="cpu").save_pretrained(tmp_path / "piped")
     AutoModel.from_pretrained(tmp_path / "run").save_pretrained(tmp_path / "again")
     wanted, batch = edits(model, tokenizer), EditCLCollator(tokenizer, model.config)(list(two_modes)[:4])
-    assert list(wanted) == ["compress", "headline", "simplify", "reorder"]
+    assert list(wanted) == ["headline", "compress", "simplify", "reorder"]
     assert scores_of(model) == scores_of(base())
     for folder, load in zip(("run", "run/checkpoint-3", "piped", "again"), ROUTES.values(), strict=True):
         loaded = load(tmp_path / folder)
         assert loaded.config.scored_modes == ["compress", "simplify"]
         assert (edits(loaded, tokenizer), scores_of(loaded)) == (wanted, scores_of(base()))
         assert loaded(**batch).loss.item() == pytest.approx(model(**batch).loss.item(), rel=1e-5)
+
+
+def test_an_adapter_holds_its_mode_controls_language_and_words(make_trainer, base, pairs, tokenizer, tmp_path):
+    data = pairs.map(lambda row: {"target": row["target"].replace("yesterday", "postponed"), "tone": "plain"})
+    model = get_peft_model(base(), LoraConfig(r=4, target_modules="all-linear"))
+    model.config.language = "ro"
+    make_trainer(model, data, max_steps=1, control_columns=["tone"]).train()
+    model.save_pretrained(folder := tmp_path / "adapter")
+    assert model.insertion_counts.count_nonzero() > base().insertion_counts.count_nonzero()
+    for loaded in (AutoModel.from_pretrained(folder), PeftModel.from_pretrained(base(), folder)):
+        config = loaded.config
+        assert (config.modes[0], config.language, config.own_controls) == ("custom", "ro", {"tone": ["plain"]})
+        assert config.scored_modes == ["compress", "headline", "simplify"]
+        assert config.decoding_for() == model.config.decoding_for()
+        assert torch.equal(loaded.insertion_counts, model.insertion_counts)
+
+
+def test_a_state_without_the_later_fields_loads(base, tmp_path):
+    get_peft_model(base(), LoraConfig(target_modules=["q"])).save_pretrained(tmp_path / "adapter")
+    state = {"format_version": 1, "decoding": None, "control_tokens": ["mode=compress", "mode=old"]}
+    state |= {"graded_modes": [], "scripts": [], "training_data": []}
+    (tmp_path / "adapter" / STATE_NAME).write_text(json.dumps(state))
+    loaded = AutoModel.from_pretrained(tmp_path / "adapter")
+    assert loaded.config.modes == ["compress", "old"]
+    assert torch.equal(loaded.insertion_counts, base().insertion_counts)
 
 
 def test_a_run_with_an_adapter_resumes(make_trainer, base, two_modes, tmp_path):
