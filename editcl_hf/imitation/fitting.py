@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import logging
 import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -17,8 +16,6 @@ from ..pipeline_editcl import TextEditingPipeline
 from ..search.requests import read_request
 from .evaluation import unwrapped
 from .trials import CLEAN_EDIT_RATE, DevSet, Metric, name_of, reading_once, with_settings
-
-logger = logging.getLogger(__name__)
 
 TRIALS = 40
 SCORED_TRIALS = 100  # These do not run the network.
@@ -50,12 +47,14 @@ class Fitted(NamedTuple):
     settings: Settings  # All that were searched.
     changed: Settings  # Those of them that moved.
     scores: dict[str, float]  # The metric and each limit's, on the rows that were searched.
+    rows: int = 0  # How many `before` and `after` are of.
 
     def __str__(self) -> str:
+        result = f"{self.after:.2f} on {self.rows:,} rows"
         if not self.changed:
-            return f"no other decoding gave a clear gain on {self.metric} {self.before:.2f}"
+            return f"no other decoding gave a clear gain in {self.metric}, which is {result}"
         changes = ", ".join(f"{name}={value}" for name, value in self.changed.items())
-        return f"{changes} took {self.metric} from {self.before:.2f} to {self.after:.2f}"
+        return f"{changes} took {self.metric} from {self.before:.2f} to {result}"
 
 
 def fit_decoding(
@@ -110,8 +109,9 @@ def fit_decoding(
         for mode, rows in by_mode.items():
             if modes is None or mode in modes:
                 fitted = fit_mode(dev_set(part := sample(rows, sources), mode), aim, trials)
-                found[mode] = fitted = fitted if len(part) == len(rows) else _confirm(fitted, dev_set(rows, mode), aim)
-                logger.info("%s: %s", mode, fitted)
+                if fitted.changed and len(part) < len(rows):
+                    fitted = _confirm(fitted, dev_set(rows, mode), aim)
+                found[mode] = fitted
                 if fitted.changed:
                     config.decoding = with_settings(config.decoding, mode, fitted.settings)
     finally:
@@ -179,7 +179,7 @@ def fit_mode(dev: DevSet, aim: Aim, trials: int | None, show: Callable[[Trial], 
         raise ValueError(f"no setting met the limit on {' and '.join(missed)}, so nothing is saved")
     settings = whole(best.settings)
     changed = {key: value for key, value in settings.items() if key not in start or value != start[key]}
-    return Fitted(name, first.scores[name], best.scores[name], settings, changed, best.scores)
+    return Fitted(name, first.scores[name], best.scores[name], settings, changed, best.scores, len(dev.rows))
 
 
 def _loosened(limit: Limit, dev: DevSet, start: Settings) -> Limit:
@@ -191,10 +191,9 @@ def _loosened(limit: Limit, dev: DevSet, start: Settings) -> Limit:
 
 def _confirm(fitted: Fitted, dev: DevSet, aim: Aim) -> Fitted:
     """The same with its scores on the whole set, unless the settings are worse there and no limit called for them."""
-    before = dev.score(aim.metric, {})
-    after = dev.score(aim.metric, fitted.settings) if fitted.changed else before
-    if aim.sign * (after - before) < 0 and not aim.limits:
+    before, after = (dev.score(aim.metric, settings) for settings in ({}, fitted.settings))
+    if aim.sign * (after - before) < 0 and not any(limit.excess(dev.score(limit.metric, {})) for limit in aim.limits):
         start = dataclasses.asdict(read_request(dev.items[0], {}, dev.editor.model.config).decoding)
         settings = {name: start[name] for name in fitted.settings}
-        return Fitted(fitted.metric, before, before, settings, {}, {fitted.metric: fitted.before})
-    return fitted._replace(before=before, after=after)
+        return Fitted(fitted.metric, before, before, settings, {}, {fitted.metric: fitted.before}, len(dev.rows))
+    return fitted._replace(before=before, after=after, rows=len(dev.rows))

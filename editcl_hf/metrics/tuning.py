@@ -96,6 +96,7 @@ def fit(
     `worth_taking(trial, best)` may turn down a better score, and the search then looks further the same way.
     """
     tried: list[Settings] = []
+    ties: list[Settings] = []
 
     def attempt(settings: Settings, best: Trial | None) -> Trial | None:
         if settings in tried or len(tried) >= trials:
@@ -104,6 +105,8 @@ def fit(
         score = scorer(settings)
         scores = {metric: score(metric)}
         excess, loss = 0.0, scores[metric] * (1 if metric in lower_is_better else -1)
+        if best and loss == best.loss:
+            ties.append(settings)
         for limit in limits:
             if best and (excess, loss) >= best[:2]:
                 return None
@@ -121,13 +124,13 @@ def fit(
         for name, values in grid.items():
             for direction in (1, -1):
                 at = min(range(len(values)), key=[_distance(v, best.settings[name]) for v in values].__getitem__)
-                # While a limit is broken, a direction gets a second step, in case the first landed on a plateau.
-                misses = 0
+                # After a tie, or while a limit is broken, a direction gets a second step, in case of a plateau.
+                misses = 0.0
                 while 0 <= (at := at + direction) < len(values) and (sweep or misses < 1 + (best.excess > 0)):
-                    if not (better := attempt(best.settings | {name: values[at]}, best)):
-                        misses += 1
+                    if not (better := attempt(settings := best.settings | {name: values[at]}, best)):
+                        misses += 0.5 if settings in ties else 1
                     elif better.excess < best.excess or worth_taking is None or worth_taking(better, best):
-                        best, misses = better, 0
+                        best, misses = better, 0.0
                         yield best
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,21 @@ def test_a_format_1_model_searches_the_chains_settings(tune):
     assert list(report["settings"]) == list(GRID)
 
 
+def test_the_usual_limits_do_not_force_a_worse_score(tune):
+    Path("same.csv").write_text("source,target\nWe met the old dog.,We met the old dog.\n")
+    report = tune("--data", "same.csv", "--no-fluency", "--metric", "exact_match")
+    assert report["changed"] == [] and report["scores"]["exact_match"] == report["before"]
+    assert report["scores"]["length_ratio"] > 0.8
+
+
+@pytest.mark.parametrize("argv", [[], ["--lower-is-better"]])
+def test_the_metric_may_be_a_function_in_the_current_folder(tune, monkeypatch, argv):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("own_metrics.py").write_text("def size(sources, outputs, references):\n    return len(''.join(outputs))\n")
+    report = tune("--data", "marked:dev.txt", "--metric", "own_metrics:size", "--limit", "allowed>=0", *argv)
+    assert report["scores"]["size"] < report["before"] if argv else report["scores"]["size"] > report["before"]
+
+
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
@@ -71,6 +87,8 @@ def test_a_format_1_model_searches_the_chains_settings(tune):
         (["--data", "marked:dev.txt", "--metric", "sari_paper"], "sari_paper needs references"),
         (["--data", "dev.csv", "--limit", "allowed>=90"], "allowed needs marked sentences"),
         (["--data", "marked:dev.txt", "--limit", "allowed>=101"], "no setting met the limit on allowed"),
+        (["--data", "dev.csv", "--metric", "absent:size"], "No module named 'absent'"),
+        (["--data", "dev.csv", "--metric", "math:pi"], "is not a function"),
         (["--data", "dev.csv", "--ratio", "3"], "ratio is the share"),
         (["--data", "dev.csv", "--ratio", "0.5", "--model", FORMAT_1], "compress is not one"),
     ],
