@@ -1,3 +1,4 @@
+import gc
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +26,10 @@ from editcl_hf.text.words import split_words
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every training run starts with a collection, which would walk all that the imports have made.
 
 
 @pytest.fixture(scope="session")
