@@ -20,8 +20,12 @@ class StandIn(ThreadingHTTPServer):
     def files(self, repo):
         return self.commits[repo][-1]
 
+    def history(self, repo):
+        """Each commit's files, by its hash."""
+        return {hashlib.sha1(f"{repo}{i}".encode()).hexdigest(): files for i, files in enumerate(self.commits[repo])}
+
     def head(self, repo):
-        return hashlib.sha1(f"{repo}{len(self.commits[repo])}".encode()).hexdigest()
+        return list(self.history(repo))[-1]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -78,11 +82,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
-        found = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path)
+        found = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(?:/(resolve|tree|revision)/([^/]+)/?(.*))?", path)
         if not found or found[1] not in hub.commits:
             return self.answer({}, 404, X_Error_Code="RepoNotFound")
-        repo, verb, name = found.groups()
-        files, head = hub.files(repo), hub.head(repo)
+        repo, verb, revision, name = found.groups()
+        head = revision if revision in hub.history(repo) else hub.head(repo)
+        files = hub.history(repo)[head]
         marks = {file: hashlib.sha1(data).hexdigest() for file, data in files.items()}
         if verb == "resolve" and name in files:
             self.answer(files[name], X_Repo_Commit=head, ETag=f'"{marks[name]}"')

@@ -68,16 +68,23 @@ def test_a_card_that_someone_wrote_stays(hub):
     assert json.loads(hub.files("me/own-card")["config.json"])["int8_on_disk"]
 
 
+def test_terms_go_with_the_card_that_links_to_them_unless_someone_wrote_their_own(hub):
+    assert b"Mine: research use" in hub.files("me/research")[card(hub, "me/research").data.license_link]
+    assert hub.files("me/own-card")["LICENSE"] == b"My terms."
+
+
 def test_the_cards_example_runs_where_the_package_is_absent(hub):
     (example,) = re.findall(r"```python\n(.*?)```", card(hub, "me/pipeline").text, re.DOTALL)
     absent = (
         "import sys; sys.modules.update(dict.fromkeys(['editcl_hf', 'pysbd', 'datasets', 'onnx', 'Levenshtein']))\n"
     )
     model = "from transformers import AutoModelForSeq2SeqLM as Auto\n"
-    model += "print(Auto.from_pretrained('run/checkpoint-2', trust_remote_code=True).config.preset)\n"
-    model += "editor.push_to_hub('me/remote')"
+    model += "alone = Auto.from_pretrained('run/checkpoint-2', trust_remote_code=True)\n"
+    model += "print(alone.config.preset)\n"
+    model += "editor.push_to_hub('me/remote'), alone.push_to_hub('me/alone')"
     *_, edited, preset = hub.python("-c", absent + example + model).splitlines()
     assert edited.startswith("The") and edited.endswith("]") and preset == "warm"
     tops = [hub.folder / f"model/{name}_editcl.py" for name in ("modeling", "pipeline")]
     needed = {Path(file).name for top in tops for file in (top, *get_relative_import_files(top))}
-    assert hub.files("me/remote").keys() >= WHOLE | needed
+    for repo in ("me/remote", "me/alone"):
+        assert hub.files(repo).keys() >= WHOLE | needed
