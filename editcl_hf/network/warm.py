@@ -27,7 +27,7 @@ def encoder_of(model: PreTrainedModel) -> PreTrainedModel:
 
 def at_one_scale(vectors: Tensor) -> Tensor:
     """Whatever the backbone that they come from."""
-    return F.layer_norm(vectors, vectors.shape[-1:])
+    return F.layer_norm(vectors, (int(vectors.shape[-1]),))  # The ONNX export needs a constant.
 
 
 def fill(
