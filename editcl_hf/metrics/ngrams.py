@@ -29,7 +29,7 @@ def bleu_line(source: str, output: str, references: tuple[str, ...]) -> list[flo
 def gleu_line(source: str, output: str, references: tuple[str, ...]) -> list[float]:
     """JFLEG's script draws a reference for each line, 500 times. These are the counts that such a draw expects."""
     old, ours, *others = map(count_ngrams, (source, output, *references))
-    lengths = [ours[0].total(), np.mean([theirs[0].total() for theirs in others])]
+    lengths = [ours[0].total(), sum(theirs[0].total() for theirs in others) / len(others)]
     matches = np.mean([list(map(credit, old, ours, theirs)) for theirs in others], axis=0)
     return [*lengths, *matches, *(bag.total() for bag in ours)]
 
