@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
 from transformers.utils import ModelOutput
 
 from .configuration_editcl import EditCLConfig
@@ -16,7 +16,7 @@ from .network.heads import IGNORE
 from .network.model import Preset
 from .network.paper import PaperPreset
 from .network.scorer import Changes, Review
-from .network.state import State
+from .network.state import State, gaps_between
 from .network.vocabulary import Vocabulary
 from .network.warm import WarmPreset, encoder_of
 from .runtime.token_ids import generate_scored
@@ -32,10 +32,17 @@ PRESETS: dict[str, Preset] = {"paper": PaperPreset(), "warm": WarmPreset()}
 @dataclass
 class EditCLOutput(ModelOutput):
     """`loss` is the weighted sum of `head_losses`. For pairs those are `HEADS`, each a mean over its labels, and for
-    marked sentences `SCORER_HEADS`, each a mean over the sentences."""
+    marked sentences `SCORER_HEADS`, each a mean over the sentences.
+
+    For pairs `logits` are the reposition's, `[states, slots, slots]`, and the other two have a row for each gap and
+    for each token. For marked sentences they are every span's log-probabilities of being unmarked, a trim or a cut.
+    """
 
     loss: Tensor | None = None
     head_losses: Tensor | None = None
+    logits: Tensor | None = None
+    placeholder_logits: Tensor | None = None
+    token_logits: Tensor | None = None
 
 
 def count_labels(**batch: Any) -> Tensor:
@@ -80,20 +87,46 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
     def from_backbone(
         cls, backbone: str | os.PathLike[str], tokenizer: Any, backbone_settings: dict | None = None, **settings: Any
     ) -> Self:
-        """The warm preset over a pretrained encoder, or over the encoder of a pretrained encoder-decoder."""
+        """The warm preset over a pretrained encoder, or over the encoder of a pretrained encoder-decoder.
+
+        `settings` are fields of the config. With `writer_layers`, that many layers of a T5's decoder write insertions.
+        """
         backbone_config = AutoConfig.from_pretrained(backbone, **backbone_settings or {})
-        pretrained = encoder_of(AutoModel.from_pretrained(backbone, config=backbone_config, dtype=torch.float32))
         name = None if os.path.isdir(backbone) else str(backbone)
-        model = cls.from_tokenizer(tokenizer, EditCLConfig.warm(backbone_config, backbone_name=name, **settings))
-        model.encoder.load_state_dict(pretrained.state_dict())
+        writes = settings.get("writer_layers") and backbone_config.is_encoder_decoder
+        loader = AutoModelForSeq2SeqLM if writes else AutoModel
+        pretrained = loader.from_pretrained(backbone, config=backbone_config, dtype=torch.float32)
+        config = EditCLConfig.warm(backbone_config, backbone_name=name, **{"reads_draft": True} | settings)
+        model = cls.from_tokenizer(tokenizer, config)
+        model.encoder.load_state_dict(encoder_of(pretrained).state_dict())
+        if config.writer_layers:
+            model.writer.take_weights(pretrained)
+            model.writer_heads.keep_quiet()
         with torch.no_grad():
             model.control_scale.copy_(model.get_input_embeddings()(torch.arange(model.config.vocab_size)).std())
         return model
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor, *args: Any, **batch: Any) -> EditCLOutput:
-        """The loss of a batch: `imitation_loss` for pairs, `scorer_loss` for marked sentences. To edit, `generate`."""
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor | None = None, *args: Any, **batch: Any
+    ) -> EditCLOutput:
+        """A batch's loss and logits: `imitation_loss` for pairs, `scorer_loss` for marked sentences. Given only what
+        a tokenizer returns, the logits of the first reposition and of the gaps between neighbours. To edit, `generate`.
+        """
+        if attention_mask is None:
+            attention_mask = input_ids.ne(self.config.pad_token_id or 0)
+        if not args and batch.keys() <= {"token_type_ids"}:
+            return self._first_logits(input_ids, attention_mask)
         loss = self.scorer_loss if "marks" in batch else self.imitation_loss
         return loss(input_ids, attention_mask, *args, **batch)
+
+    def _first_logits(self, input_ids: Tensor, attention_mask: Tensor) -> EditCLOutput:
+        word_ids = self.default_word_ids(input_ids, attention_mask)
+        controls = self.config.control_ids({"mode": self.config.modes[0]})
+        memory = self.encode(input_ids, attention_mask, word_ids, input_ids.new_tensor([controls] * len(input_ids)))
+        state = State.from_source(input_ids, word_ids)
+        decoded = self.decode(state, memory)
+        counts = self.heads.placeholder_logits(decoded.hidden, gaps_between(state.mask))
+        return EditCLOutput(logits=self.heads.reposition_logits(*decoded, state), placeholder_logits=counts)
 
     def review_marks(
         self, input_ids: Tensor, attention_mask: Tensor, word_ids: Tensor, marks: Mapping[str, Tensor]
@@ -122,7 +155,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         span = F.nll_loss(spans.flatten(0, 2), marks["span_labels"].flatten(), ignore_index=IGNORE, reduction="sum")
         swap, verdict = yes_or_no(review.marked, marks["marked_labels"]), yes_or_no(review.safe, marks["safe_labels"])
         losses = torch.stack([span, swap, verdict]) / (len(input_ids) if label_counts is None else label_counts)
-        return EditCLOutput(losses.sum(), losses.detach())
+        return EditCLOutput(losses.sum(), losses.detach(), spans)
 
     def imitation_loss(
         self,
@@ -151,10 +184,13 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         decoded = self.decode(state, memory)
         smoothing = self.config.label_smoothing
 
-        reposition = self.heads.reposition_loss(*decoded, state, reposition_states, reposition_labels, smoothing[0])
-        logits = self.heads.placeholder_logits(decoded.hidden, gaps)
-        placeholder = F.cross_entropy(logits, placeholder_labels, label_smoothing=smoothing[1], reduction="sum")
-        token = self.preset.token_loss(self, decoded, state, memory, gaps, placeholder_labels, token_labels)
+        logits = self.heads.reposition_logits(*decoded, state)
+        reposition = self.heads.reposition_loss(
+            logits, decoded.hidden, state, reposition_states, reposition_labels, smoothing[0]
+        )
+        counts = self.heads.placeholder_logits(decoded.hidden, gaps)
+        placeholder = F.cross_entropy(counts, placeholder_labels, label_smoothing=smoothing[1], reduction="sum")
+        token, tokens = self.preset.token_loss(self, decoded, state, memory, gaps, placeholder_labels, token_labels)
 
         if label_counts is None:
             label_counts = count_labels(
@@ -164,7 +200,7 @@ class EditCLForTextEditing(EditCLGenerationMixin, EditCLPreTrainedModel):
         loss = (losses * losses.new_tensor(self.config.loss_weights)).sum()
         if loss.requires_grad and not self.training:  # A loop may never call `train`. Then `backward` is the sign.
             loss.register_hook(lambda _: self._teach_heads(control_ids))
-        return EditCLOutput(loss, losses.detach())
+        return EditCLOutput(loss, losses.detach(), logits, counts, tokens)
 
     def _teach_heads(self, control_ids: Tensor) -> None:
         """In a user's own loop, only the batches say which modes are being trained."""

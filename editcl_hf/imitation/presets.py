@@ -76,6 +76,8 @@ class WarmTraining(TrainingPreset):
 
     def freeze(self, network: EditCLNetwork, layers: int) -> None:
         network.get_input_embeddings().requires_grad_(False)
+        if network.config.writer_layers and network.writer.lm_head is not None:
+            network.writer.lm_head.requires_grad_(False)
         if layers >= network.encoder.config.num_hidden_layers:  # With what lies outside them, such as a last norm.
             network.encoder.requires_grad_(False)
         for name, parameter in network.encoder.named_parameters():

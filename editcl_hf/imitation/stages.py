@@ -33,6 +33,8 @@ def suit_varying_shapes() -> None:
     """Process-wide settings for batches whose shapes never repeat."""
     # cuDNN's attention builds a plan for each shape, which here it could never reuse.
     torch.backends.cuda.enable_cudnn_sdp(False)
+    # A softmax over a vocabulary has gradients too small for a normal float, on which a CPU is many times slower.
+    torch.set_flush_denormal(True)
     # By default glibc hands every large tensor back to the kernel, and the page faults cost a tenth of a CPU step.
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         trim_threshold, mmap_threshold = -1, -3

@@ -27,6 +27,13 @@ def forward_scores(edges: Tensor) -> Tensor:
     return totals
 
 
+def mean_path_score(edges: Tensor, editable: Tensor) -> Tensor:
+    """Over all paths alike, which is to keep each `editable` slot at the toss of a coin."""
+    at, kept = torch.arange(edges.shape[1], device=edges.device), 1 - editable / 2
+    chances = 0.5 ** (at - at[:, None] - 1).clamp(min=0) * kept[:, :, None] * kept[:, None, :]
+    return (chances * edges.masked_fill(edges < NEVER / 2, 0)).sum((1, 2))
+
+
 def edge_marginals(edges: Tensor, ends: Tensor) -> Tensor:
     """The log-probability that the path uses each edge.
 

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..text.kinds import Kind
 from .chain import NEVER
-from .layers import Decoded, Memory
+from .layers import Decoded, Memory, TokenLoss
 from .model import EditCLNetwork
 from .state import PAD
 from .vocabulary import Trait
@@ -77,19 +77,23 @@ def fill_gaps(
     def take_likeliest(step: int, active: Tensor, carried: Tensor, more: Tensor) -> tuple[Tensor, Tensor]:
         at = wanted[active]
         write, copy = _logits(network, memory, gaps[at, 0], context[active], carried)
-        probability, chosen = _likeliest(ids, write, memory.ids[gaps[at, 0]], copy)
+        probability, chosen = likeliest(ids, write, memory.ids[gaps[at, 0]], copy)
         tokens[at, step] = chosen
         log_probs[at] += probability.log()
         going = more if floors is None else more & (log_probs >= floors)[at]
         return going, network.embed(chosen[going])
 
     _unroll(network, context, counts[wanted], take_likeliest)
-    # The unknown token has no text to write.
-    special = (network.token_traits[tokens.clamp(min=0), Trait.KIND] == Kind.SPECIAL) & (tokens >= 0)
-    return Fills(tokens, log_probs.masked_fill(special.any(1), NEVER))
+    return without_special(network, Fills(tokens, log_probs))
 
 
-def _likeliest(ids: Tensor, write: Tensor, source: Tensor, copy: Tensor) -> tuple[Tensor, Tensor]:
+def without_special(network: EditCLNetwork, fills: Fills) -> Fills:
+    """The unknown token has no text to write, so a fill that holds it is impossible."""
+    special = (network.token_traits[fills.tokens.clamp(min=0), Trait.KIND] == Kind.SPECIAL) & (fills.tokens >= 0)
+    return Fills(fills.tokens, fills.log_probs.masked_fill(special.any(1), NEVER))
+
+
+def likeliest(ids: Tensor, write: Tensor, source: Tensor, copy: Tensor) -> tuple[Tensor, Tensor]:
     """The best token and its probability, summed over writing it and copying it from anywhere in the source."""
     write, copy = torch.cat([write, copy], 1).softmax(1).split([len(ids), source.shape[1]], 1)
     source = source.clamp(min=0)
@@ -105,8 +109,8 @@ def _likeliest(ids: Tensor, write: Tensor, source: Tensor, copy: Tensor) -> tupl
 
 def filler_loss(
     network: EditCLNetwork, decoded: Decoded, memory: Memory, gaps: Tensor, counts: Tensor, labels: Tensor
-) -> Tensor:
-    """The summed loss of `labels`, which are the `counts` tokens of each gap in turn. Each follows the true ones."""
+) -> TokenLoss:
+    """The loss of `labels`, which are the `counts` tokens of each gap in turn. Each follows the true ones."""
     gaps, counts = gaps[counts > 0], counts[counts > 0]
     filled = torch.arange(int(counts.max()) if len(counts) else 1, device=labels.device) < counts[:, None]
     wanted = labels.new_zeros(filled.shape).masked_scatter(filled, labels)
@@ -126,6 +130,15 @@ def filler_loss(
         network.insertion_counts[fresh] = network.insertion_counts[fresh].clamp(min=1)
     logits = torch.cat(_logits(network, memory, rows, context[owners], carried), 1)
     right = torch.cat([shortlist(network) == labels, copyable], 1)
-    losses = logits.logsumexp(1) - logits.masked_fill(~right, NEVER).logsumexp(1)
+    return TokenLoss(token_losses(network, logits, right).sum(), logits)
+
+
+def token_losses(network: EditCLNetwork, logits: Tensor, right: Tensor) -> Tensor:
+    """Each row's loss, where any of its `right` columns will do."""
+    total = logits.logsumexp(1)
+    losses = total - logits.masked_fill(~right, NEVER).logsumexp(1)
+    if smoothing := network.config.label_smoothing[2]:
+        possible = logits > NEVER / 2
+        losses = torch.lerp(losses, total - (logits * possible).sum(1) / possible.sum(1).clamp(min=1), smoothing)
     # A dev set can ask for a token that the head cannot give. It costs as much as a blind guess.
-    return losses.where(right.any(1), math.log(network.config.vocab_size)).sum()
+    return losses.where(right.any(1), math.log(network.config.vocab_size))

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..configuration_editcl import EditCLConfig
-from .chain import NEVER, edge_marginals, edge_scores, forward_scores
+from .chain import NEVER, edge_marginals, edge_scores, forward_scores, mean_path_score
 from .layers import Memory
 from .state import State
 
@@ -51,11 +51,11 @@ class EditCLPaperHeads(nn.Module):
         return (self.reposition_logits(hidden, embedded, state).softmax(2) @ same.float()).float()
 
     def reposition_loss(
-        self, hidden: Tensor, embedded: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float
+        self, logits: Tensor, hidden: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float
     ) -> Tensor:
         """Equal tokens get equal logits, so pointing at any copy of the right token is right."""
         state = state.select(rows)
-        log_probs = self.reposition_logits(hidden[rows], embedded[rows], state).log_softmax(2)
+        log_probs = logits[rows].log_softmax(2)
         wanted = state.gather(labels.clamp(min=0)).pieces
         right = (wanted[:, :, None] == state.pieces[:, None]).all(3)
         losses = -log_probs.masked_fill(~right, NEVER).logsumexp(2)
@@ -90,6 +90,9 @@ class EditCLWarmHeads(nn.Module):
         self.placeholder = nn.Linear(half, config.max_placeholders + 1)
 
         self.context = nn.Linear(4 * size, size)
+        if config.writer_layers:  # It takes the filler's place.
+            self.copy = nn.Linear(size, size + 1)
+            return
         # Row n is the placeholder that has n more after it in its gap.
         self.placeholder_tokens = nn.Embedding(config.max_placeholders, size)
         self.previous = nn.Linear(embedding_size, size, bias=False)
@@ -137,19 +140,22 @@ class EditCLWarmHeads(nn.Module):
         return torch.cat([1 - kept, kept * logits[..., 1:].softmax(2)], 2)
 
     def reposition_loss(
-        self, hidden: Tensor, embedded: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float
+        self, logits: Tensor, hidden: Tensor, state: State, rows: Tensor, labels: Tensor, smoothing: float
     ) -> Tensor:
         """The chain's negative log-likelihood. With no seam scores it would be the paper's cross-entropy."""
-        logits, seams = self.reposition_logits(hidden, embedded, state), self.seams(hidden, state)[0]
-        totals = forward_scores(chain_edges(logits, seams, state))
-        total = totals.gather(1, state.ends[:, None])[rows, 0]
+        seams = self.seams(hidden, state)[0]
+        edges = chain_edges(logits, seams, state)
+        total = forward_scores(edges).gather(1, state.ends[:, None])[rows, 0]
 
         at = torch.arange(labels.shape[1], device=labels.device)
         own = logits[rows[:, None], at, labels.clamp(min=0)] * (labels != IGNORE)
         kept = (labels != 0) & state.mask[rows]
         previous = (at * kept).cummax(1).values[:, :-1]
         joined = seams[rows[:, None], previous, at[1:]] * kept[:, 1:]
-        return total.sum() - own.sum() - joined.sum()
+        loss = total.sum() - own.sum() - joined.sum()
+        if not smoothing:
+            return loss
+        return torch.lerp(loss, (total - mean_path_score(edges, state.editable)[rows]).sum(), smoothing)
 
     def placeholder_logits(self, hidden: Tensor, gaps: Tensor) -> Tensor:
         return self.placeholder(self._gap_features(hidden, gaps)).float()

@@ -19,9 +19,15 @@ class Memory(NamedTuple):
     keys_values: Tensor  # [batch, tokens, layers * 2 * hidden], for cross-attention.
     tokens: Tensor  # [batch, tokens, hidden]
     words: Tensor  # [batch, slots, hidden]: the mean state of each source slot.
+    states: Tensor  # [batch, tokens, the encoder's width] for a writer, and otherwise of no width.
 
     def select(self, rows: Tensor) -> "Memory":
         return Memory(*(field.index_select(0, rows) for field in self))
+
+
+class TokenLoss(NamedTuple):
+    loss: Tensor  # Summed.
+    logits: Tensor
 
 
 class Decoded(NamedTuple):

@@ -12,7 +12,7 @@ from transformers import initialization as init
 from ..configuration_editcl import MAX_CONTROL_TOKENS, EditCLConfig
 from ..text.kinds import Kind
 from .heads import EditCLPaperHeads, EditCLWarmHeads
-from .layers import Decoded, EditCLStack, Memory
+from .layers import Decoded, EditCLStack, Memory, TokenLoss
 from .state import PAD, PLACEHOLDER, State
 from .vocabulary import Trait
 
@@ -42,7 +42,7 @@ class Preset(ABC):
 
     @abstractmethod
     def run_encoder(self, network: "EditCLNetwork", embedded: Tensor, mask: Tensor) -> Tensor:
-        """Each source token's state, at the decoder's width."""
+        """Each source token's state, at the decoder's width. For a writer, the encoder's own follows it."""
 
     @abstractmethod
     def origin_states(self, tokens: Tensor, word_ids: Tensor) -> Tensor:
@@ -66,8 +66,8 @@ class Preset(ABC):
         gaps: Tensor,
         counts: Tensor,
         labels: Tensor,
-    ) -> Tensor:
-        """The summed loss of `labels`, which are the `counts` tokens of each gap in turn."""
+    ) -> TokenLoss:
+        """The loss of `labels`, which are the `counts` tokens of each gap in turn."""
 
     @abstractmethod
     def placeholder_logits(
@@ -154,7 +154,8 @@ class EditCLNetwork(PreTrainedModel):
         word_ids = F.pad(word_ids, (control_ids.shape[1], 0), value=-1)
         ids = F.pad(input_ids, (control_ids.shape[1], 0)).masked_fill(word_ids < 0, -1)
         tokens, keys_values = self.run_encoder(embedded, mask)
-        return Memory(ids, mask, keys_values, tokens, self.preset.origin_states(tokens, word_ids))
+        tokens, states = tokens.tensor_split([self.config.hidden_size], 2)
+        return Memory(ids, mask, keys_values, tokens, self.preset.origin_states(tokens, word_ids), states)
 
     def embed(self, ids: Tensor) -> Tensor:
         return self.preset.embed(self, ids)
@@ -181,7 +182,7 @@ class EditCLNetwork(PreTrainedModel):
     def run_encoder(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """The source's states, and the keys and values that the decoder attends to."""
         tokens = self.preset.run_encoder(self, embedded, mask)
-        return tokens, self.decoder.cross_kv(tokens)
+        return tokens, self.decoder.cross_kv(tokens[..., : self.config.hidden_size])
 
     def run_decoder(self, hidden: Tensor, mask: Tensor, keys_values: Tensor, source_mask: Tensor) -> Tensor:
         return self.decoder(hidden, mask, keys_values, source_mask)

@@ -9,7 +9,7 @@ from ..text.kinds import Kind
 from .chain import NEVER
 from .heads import EditCLPaperHeads
 from .insertion import insert_fills, placeholders
-from .layers import Decoded, EditCLStack, Memory
+from .layers import Decoded, EditCLStack, Memory, TokenLoss
 from .model import EditCLNetwork, Preset
 from .state import PLACEHOLDER, State, gaps_between
 from .vocabulary import Trait
@@ -63,9 +63,10 @@ class PaperPreset(Preset):
         gaps: Tensor,
         counts: Tensor,
         labels: Tensor,
-    ) -> Tensor:
+    ) -> TokenLoss:
         logits = network.run_vocabulary(decoded.hidden[state.pieces[..., 0] == PLACEHOLDER])
-        return F.cross_entropy(logits, labels, label_smoothing=network.config.label_smoothing[2], reduction="sum")
+        smoothing = network.config.label_smoothing[2]
+        return TokenLoss(F.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="sum"), logits)
 
     def placeholder_logits(
         self, network: EditCLNetwork, decoded: Decoded, placed: State, keep: Tensor, memory: Memory

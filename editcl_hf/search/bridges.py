@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from ..configuration_editcl import Decoding
-from ..network.filler import fill_gaps
 from ..network.layers import Memory
 from ..network.model import EditCLNetwork
+from ..network.warm import fill
 from .reading import Reading
 
 # Filling is the costly part, so a seam is passed over if its log-probability is below the first of these,
@@ -40,6 +40,8 @@ def propose_bridges(
     gaps = ((reading.marginals > unlikely) & ~barred).nonzero()
     at = gaps.unbind(1)
     counts = reading.counts[at][:, 1:]
+    if network.config.writer_layers:  # It says itself when to stop, so all counts are one.
+        counts = counts.logsumexp(1, keepdim=True)
     # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
     shares = counts.log_softmax(1)
     scores = reading.transitions[at][:, None] + counts + settings.insertion_bias
@@ -48,7 +50,7 @@ def propose_bridges(
     )
     found = ((reading.marginals[at][:, None] + counts > unlikely) & (floors <= 0)).nonzero(as_tuple=True)
     gaps, floors = gaps[found[0]], floors[found]
-    tokens, log_probs = fill_gaps(network, reading.decoded, memory, gaps, found[1] + 1, floors)
+    tokens, log_probs = fill(network, reading.decoded, reading.state, memory, gaps, found[1] + 1, floors)
     return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
         log_probs >= floors
     )
@@ -56,11 +58,12 @@ def propose_bridges(
 
 def best_bridges(joins: Tensor, bridges: Bridges) -> tuple[Tensor, Tensor]:
     """Each seam's score with its best bridge, and that bridge's number. Number 0 is none."""
-    chosen = torch.zeros_like(joins, dtype=torch.long)
     if not len(bridges.gaps):
-        return joins, chosen
+        return joins, torch.zeros_like(joins, dtype=torch.long)
     slots = joins.shape[1]
     edge = (bridges.gaps[:, 0] * slots + bridges.gaps[:, 1]) * slots + bridges.gaps[:, 2]
     best = joins.flatten().scatter_reduce(0, edge, bridges.scores, "amax")
     numbers = torch.arange(1, len(edge) + 1, device=edge.device) * (bridges.scores == best[edge])
-    return best.view_as(joins), chosen.flatten().scatter_reduce_(0, edge, numbers, "amax").view_as(joins)
+    # In floats, which hold these numbers exactly, since Apple's MPS cannot reduce int64.
+    chosen = torch.zeros_like(best, dtype=torch.float).scatter_reduce_(0, edge, numbers.float(), "amax")
+    return best.view_as(joins), chosen.long().view_as(joins)

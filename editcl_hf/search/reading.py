@@ -13,6 +13,7 @@ from ..network.state import State
 
 
 class Reading(NamedTuple):
+    state: State
     decoded: Decoded
     pointers: Tensor  # [batch, slots, slots]: what a slot receives if it survives.
     marginals: Tensor  # [batch, slots, slots]: the log-probability of each seam.
@@ -30,4 +31,4 @@ def read(network: EditCLNetwork, state: State, memory: Memory) -> Reading:
     marginals = edge_marginals(chain_edges(logits, seams, state), state.ends)
     pointers = F.pad(logits[..., 1:].softmax(2), (1, 0))
     deletion = (1 - marginals.exp().sum(1)).clamp(min=0) * state.editable
-    return Reading(decoded, pointers, marginals, marginals.log_softmax(2), counts, deletion)
+    return Reading(state, decoded, pointers, marginals, marginals.log_softmax(2), counts, deletion)

@@ -45,6 +45,7 @@ class Network:
         self.writes, self.copies = writes or {}, copies or {}
         self.warm_heads, self.token = self, SimpleNamespace(out_features=len(TOKENS))
         self.config = SimpleNamespace(whole_words=True, max_placeholders=MOST_PLACEHOLDERS, vocab_size=len(TOKENS))
+        self.config.label_smoothing, self.config.writer_layers = (0, 0, 0), 0
         self.written = [token for token in TOKENS if any(token in row for row in self.writes.values())]
         self.insertion_counts = torch.tensor([token in self.written for token in TOKENS]).float()
         words = zip(TOKENS, KINDS, strict=True)
@@ -52,7 +53,7 @@ class Network:
             [[k, len(t) + (k == Kind.WORD), len(t.strip(".")), t == "not"] for t, k in words]
         )
         self.state = State.from_slots([[Slot(i, (i,), at, at + 1) for at, i in enumerate(ids_of(source))]])
-        self.memory = Memory(torch.tensor([ids_of(source)]), None, None, None, None)
+        self.memory = Memory(torch.tensor([ids_of(source)]), None, None, None, None, None)
         self.decoded = Decoded(*torch.zeros(2, 1, len(self.words), 1))
 
     def decode(self, state, memory):

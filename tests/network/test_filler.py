@@ -20,7 +20,7 @@ def fill(network, counts, floors=None):
 
 def loss(network, *fills):
     gaps, counts = torch.tensor([[0, 1, 2]] * len(fills)), torch.tensor([len(text.split()) for text in fills])
-    return filler_loss(network, network.decoded, network.memory, gaps, counts, torch.tensor(ids_of(" ".join(fills))))
+    return filler_loss(network, network.decoded, network.memory, gaps, counts, torch.tensor(ids_of(" ".join(fills))))[0]
 
 
 def test_each_gap_gets_its_count_of_tokens_and_each_token_follows_the_one_before():
