@@ -1,7 +1,6 @@
 """The options that `editcl edit` and `editcl evaluate` share."""
 
 import argparse
-import functools
 from typing import Any, NoReturn
 
 from ..runtime.backends import BACKENDS
@@ -25,16 +24,9 @@ def add_editing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         "--min-score", type=float, metavar="P", help="make no edit that scores less, from 0 to 1; default: the mode's"
     )
     group.add_argument("--max-iterations", type=int, metavar="N", help="the most rounds of editing for a sentence")
-    for name, state in (("--on", True), ("--off", False)):
-        group.add_argument(
-            name,
-            action="extend",
-            default=[],
-            dest="switched",
-            type=functools.partial(switched, state),
-            metavar="RULE,...",
-            help=f"switch {name[2:]} guards or mending rules, such as negations,articles, or all of: guards, mend",
-        )
+    rules: dict[str, Any] = {"action": "extend", "type": rule_names, "metavar": "RULE,..."}
+    group.add_argument("--off", **rules, help="rules to switch off: negations,articles, or all of guards or mend")
+    group.add_argument("--on", **rules, help="rules to switch on, named as for --off")
     group.add_argument("--language", metavar="CODE", help="such as de; default: the mode's. English rules need en")
     group.add_argument("--max-sentences", type=int, metavar="N", help="the most sentences that are edited together")
     group.add_argument("--batch-size", type=int, metavar="N", help="sentences edited at once")
@@ -43,14 +35,17 @@ def add_editing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     return group
 
 
-def switched(state: bool, names: str) -> list[tuple[str, bool]]:
-    return [(name.strip().replace("-", "_"), state) for name in names.split(",")]
+def rule_names(text: str) -> list[str]:
+    return [name.strip().replace("-", "_") for name in text.split(",")]
 
 
 def editing_options(args: argparse.Namespace) -> dict[str, Any]:
     """The pipeline's keyword arguments for that group. The pipeline checks them, and takes None for its default."""
     options = {name: getattr(args, name) for name in ("mode", "ratio", "min_score", "max_iterations", "batch_size")}
-    switches = dict(args.switched)
+    off, on = dict.fromkeys(args.off or (), False), dict.fromkeys(args.on or (), True)
+    if both := sorted(off.keys() & on.keys()):
+        raise ValueError(f"--on and --off both name {', '.join(both)}")
+    switches = off | on
     groups = {name: switches.pop(name) for name in GROUPS if name in switches}
     further = {"switches": switches or None, "language": args.language, "max_sentences": args.max_sentences}
     return options | groups | {name: value for name, value in further.items() if value is not None}

@@ -19,7 +19,8 @@ from .rows import add_data_options, asked_inputs, load_rows
 from .sheets import Files, check_new, describe_judging, score_sheets, system_names, write_sheet
 from .streaming import edit_stream
 
-MODEL_OPTIONS = "model ratio grade min_score max_iterations batch_size device backend save_outputs".split()  # noqa: SIM905
+MODEL_OPTIONS = """model ratio grade min_score max_iterations off on language max_sentences batch_size device backend
+save_outputs""".split()  # noqa: SIM905
 
 
 def main(argv: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..configuration_editcl import EditCLConfig
+from ..runtime.defaults import KEY, saved_options
 from ..text.readability import GRADES
 from ..text.words import count_scripts
 from .collator import EditCLCollator
@@ -43,11 +44,11 @@ def check_columns(dataset: Any, name: str, extra: Iterable[str] = ()) -> None:
 def declare_modes(config: EditCLConfig, dataset: Any) -> list[str]:
     """Give the model the modes that these pairs train, and make one its default: that of pairs with no mode, if any."""
     named = dataset.unique("mode") if "mode" in dataset.column_names else [None]
-    earlier, unnamed = config.modes, None if all(named) else config.add_unnamed_mode()
+    earlier, unnamed = config.modes, "" if all(named) else config.add_unnamed_mode()
     modes = list(dict.fromkeys(mode or unnamed for mode in named))
     config.add_control("mode", modes)
     config.default_mode = unnamed or next((mode for mode in config.modes if mode in modes), None)
-    if unnamed not in (None, *earlier):
+    if unnamed and unnamed not in earlier:
         logger.warning(
             "Pairs with no mode teach a new one, %r, which is now the default. To train %s instead, name it as their "
             "mode.",
@@ -73,7 +74,7 @@ def row_weight(row: Mapping[str, Any], number: int, name: str) -> float:
 
 
 def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequence[str]) -> None:
-    """Give the model a token for each mode, grade and control value in the data."""
+    """Give the model a token for each mode, grade and control value in the data, and drop what would overrule it."""
 
     def values(column: str) -> list[Any]:
         return dataset.unique(column) if column in dataset.column_names else [None]
@@ -82,6 +83,9 @@ def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequen
     for mode in declare_modes(config, dataset):
         if mode in learned:
             _forget_length(config, mode)
+    if options := saved_options(config):
+        logger.warning("The model forgets the options that a pipeline saved with it: %s.", ", ".join(options))
+        setattr(config, KEY, None)
     default = config.modes[0]
     if values("target_grade") != [None]:
         for column in ("source_grade", "target_grade"):
@@ -92,23 +96,6 @@ def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequen
         config.graded_modes = list(dict.fromkeys([*config.graded_modes, *graded]))
     for column in control_columns:
         config.add_control(column, [value for value in values(column) if value is not None])
-
-
-def warn_of_another_length(config: EditCLConfig, dataset: Any) -> None:
-    """Pairs with no mode train the default one, and its saved length would then overrule what they teach."""
-    usual = config.decoding_for().usual_ratio
-    if usual is None or "mode" in dataset.column_names:
-        return
-    sample = dataset[:: len(dataset) // 2000 + 1]
-    sources, targets = (sum(len(text or "") for text in sample[name]) for name in ("source", "target"))
-    if sources and abs(targets / sources - usual) > 0.1:
-        logger.warning(
-            "These pairs have no mode, so they train %r, which aims at %.2f of a text's length. They keep %.2f: "
-            "give them a mode of their own, with --mode or a mode column.",
-            config.modes[0],
-            usual,
-            targets / sources,
-        )
 
 
 def survey(dataset: Any, collator: EditCLCollator, difficulty: Difficulty, name: str, progress: bool) -> Survey:

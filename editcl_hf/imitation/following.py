@@ -50,7 +50,7 @@ def follow_data(config: EditCLConfig, dataset: Any) -> None:
         decoding[mode] = made | own | ({"switches": made["switches"] | dict(own.get("switches", ()))})
         followed[mode] = finding | {"settings": made, "language": found}
     config.decoding, config.followed = decoding, followed
-    _set_language(config, config.decoding_for().language, modes)
+    _set_language(config, config.decoding_for().language)
     for sentence in describe_switches(config, modes):
         logger.warning(sentence)
 
@@ -118,12 +118,19 @@ def _language(replays: Sequence[Replay]) -> str:
     return py3langid.classify(" ".join(replay.target for replay in replays)[:20_000])[0]
 
 
-def _set_language(config: EditCLConfig, language: str | None, taught: Sequence[str]) -> None:
-    """The model's language is its default mode's. The modes that it had before keep theirs."""
-    if is_english(language) != is_english(config.language) or config.language not in (None, language):
-        saved, before = config.decoding or {}, {"language": config.language or "en"}
-        config.decoding = saved | {mode: before | saved.get(mode, {}) for mode in config.modes if mode not in taught}
-    config.language = language
+def _set_language(config: EditCLConfig, language: str | None) -> None:
+    """The model's language is its default mode's. Every other mode keeps its own, and names it only if it differs."""
+    decoding, followed = dict(config.decoding or {}), dict(config.followed or {})
+    for mode in config.modes:
+        finding = followed.get(mode, {"settings": {}, "shares": {}, "language": None})
+        saved, made = dict(decoding.get(mode, {})), dict(finding["settings"])
+        if saved.get("language") == made.get("language"):  # Or it is the user's.
+            made.pop("language", None)
+            own = saved.pop("language", None) or config.language or "en"
+            named = {} if own == language else {"language": own}
+            if named or mode in followed:
+                decoding[mode], followed[mode] = saved | named, finding | {"settings": made | named}
+    config.decoding, config.followed, config.language = decoding, followed, language
 
 
 def _follow(replays: Sequence[Replay], now: Decoding, own: Mapping[str, Any]) -> Finding:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..network.state import State, fingerprints
 from ..network.vocabulary import Trait
@@ -41,10 +42,14 @@ def bad_bridges(placed: State, kinds: Tensor, bridges: Bridges, token_traits: Te
     pieces = placed.pieces[rows]
     unfinished = ((pieces[..., :-1] == last[:, None, None]) & (pieces[..., 1:] >= 0)).flatten(1).any(1)
     blank = (traits[..., Trait.LETTERS].gather(1, end)[:, 0] == 0) & (last_kind <= Kind.PIECE)
+    # SentencePiece starts many unlike words with a bare space, so after one the next piece decides.
+    first, before = F.pad(tokens, (0, 1), value=-1)[:, :2], F.pad(placed.pieces[rows, left], (0, 1), value=-1)[:, :2]
+    bare = (traits[:, 0, Trait.LETTERS] == 0) & (own[:, 0] == Kind.WORD)
+    doubled |= (first[:, 0] == before[:, 0]) & (~bare | (first[:, 1] == before[:, 1]))
     faults = {
         "risky_tokens": traits[..., Trait.RISKY].any(1).bool(),
         "half_words": (own[:, 0] == Kind.PIECE) | unfinished | blank,
         "clashes": clashing | clash(kinds[rows, left], own[:, 0]) | clash(last_kind, kinds[rows, right]),
-        "doubles": doubled | (tokens[:, 0] == placed.pieces[rows, left, 0]) | (last == placed.pieces[rows, right, 0]),
+        "doubles": doubled | (last == placed.pieces[rows, right, 0]),
     }
     return torch.stack([fault & (name in guards) for name, fault in faults.items()]).any(0)

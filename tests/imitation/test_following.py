@@ -99,7 +99,14 @@ def test_the_language_is_found_and_earlier_modes_keep_theirs():
     assert config.language == "de" and "articles" in off(config) and off(config, "compress") == set()
     config = taught([PLAIN] * 5, config, "tidy")
     assert config.language == "en" and off(config) == set() and "articles" in off(config, "custom")
-    assert taught([PLAIN] * 5, EditCLConfig.warm(T5Config(), language="nl")).decoding_for().language == "nl"
+    assert taught([GERMAN] * 5, taught([GERMAN] * 5, config), "compress").decoding_for().language == "de"
+
+
+def test_the_language_can_be_set_before_training_and_after():
+    config = taught([PLAIN] * 5, EditCLConfig.warm(T5Config(), language="nl"))
+    assert config.decoding_for().language == "nl"
+    config.language = "af"
+    assert config.decoding_for().language == "af"
 
 
 def test_the_default_is_the_mode_that_was_last_taught():
@@ -124,5 +131,7 @@ def test_no_length_passes_from_one_task_to_the_next():
     settings = {"usual_ratio": 0.5, "deletion_bias": 2.0, "min_confidence": 0.6}
     config = taught([PLAIN], EditCLConfig.warm(T5Config(), decoding={"compress": settings}))
     assert config.decoding_for().usual_ratio == 0.5
+    config.pipeline_options = {"ratio": 0.5}
     again = taught([PLAIN], config).decoding_for()
+    assert not config.pipeline_options
     assert (again.usual_ratio, again.deletion_bias, again.min_confidence) == (None, 0, 0.6)

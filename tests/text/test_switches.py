@@ -117,3 +117,9 @@ def test_english_rules_leave_other_languages_alone(language, result):
 def test_several_sentences_stay_together_within_a_line_and_the_models_length(tokenizer, most, max_tokens, counts):
     found = segments("Ana left. " * 5 + "\nAna left.", Vocabulary(tokenizer), max_tokens, (), most)
     assert [(len(words), cuts) for words, cuts in found] == [(3 * count, []) for count in counts]
+
+
+def test_the_bundled_model_obeys_a_switch(editor):
+    text = "It was a really odd plan."
+    results = (editor(text, switches=switches)["edited_text"] for switches in ({}, {"articles": False}))
+    assert list(results) == ["It was an odd plan.", "It was a odd plan."]
