@@ -12,6 +12,8 @@ from transformers import Trainer
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.utils import ADAPTER_SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_NAME
 
+from ..saved.adapters import read_state
+from .preparing import unwrapped
 from .streams import known_rows
 
 CONTENTS = "contents.json"
@@ -118,6 +120,13 @@ class ResumingTrainer(Trainer):
         super()._hp_search_setup(trial)
         if trial is not None and not self._resumes:
             refuse_used_folder(self._get_output_dir(trial))
+
+    def _load_from_checkpoint(self, checkpoint: str, *args: Any, **kwargs: Any) -> None:
+        """An adapter's insertable words are not among its weights."""
+        super()._load_from_checkpoint(checkpoint, *args, **kwargs)
+        if counts := (read_state(str(checkpoint), {}) or {}).get("insertion_counts"):
+            table = unwrapped(self.model).insertion_counts
+            table.zero_()[list(counts)] = table.new_tensor(list(counts.values()))
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         """Resumed from a run's very last checkpoint, the Trainer would take one step more."""

@@ -77,7 +77,7 @@ class EvaluatingTrainer(Trainer):
         args, none = self.args, GenerationConfig()
         usual = {"max_length": args.generation_max_length, "num_beams": args.generation_num_beams}
         given = options.pop("generation_config", None)
-        self._options = outer | read_standard(usual | options, given, none, self.model.config)
+        self._options = read_standard(usual | outer | options, given, none, self.model.config)
         try:
             yield
         finally:
@@ -104,7 +104,7 @@ class EvaluatingTrainer(Trainer):
         """The roll-in's loss, with the same noise each time, and real outputs. Processes share out the rows."""
         args = self.args
         self.dev_names[metric_key_prefix] = dataloader.info.dataset_name or f"{metric_key_prefix} set"
-        self.model.to(args.device).eval()
+        self.model.eval()
         if callable(getattr(self.optimizer, "eval", None)):  # A schedule-free optimizer keeps weights for evaluating.
             self.optimizer.eval()
         edits = description == "Prediction" or (args.predict_with_generate and not args.prediction_loss_only)
@@ -112,6 +112,7 @@ class EvaluatingTrainer(Trainer):
             if self.plan is not None:
                 stack.enter_context(self.plan.foreseen())
             if (args.bf16_full_eval or args.fp16_full_eval) and not self.is_in_train:
+                self.model.to(args.device)  # Under these arguments, the constructor leaves that undone.
                 stack.enter_context(_cast(self.model, torch.bfloat16 if args.bf16_full_eval else torch.float16))
             return self._evaluate_rows(dataloader, metric_key_prefix, edits)
 

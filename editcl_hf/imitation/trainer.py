@@ -47,7 +47,7 @@ def _no_collator(rows: Any) -> None:
 
 def _objective(metrics: dict[str, float]) -> float:
     """Transformers' own, which is the sum of the user's metrics, or else the loss."""
-    own = {name: value for name, value in metrics.items() if name.removeprefix("eval_") not in DIAGNOSTICS}
+    own = {name: value for name, value in metrics.items() if not name.endswith(DIAGNOSTICS)}
     return default_compute_objective(own)
 
 

@@ -100,7 +100,8 @@ def test_the_cache_gives_the_same_losses_and_spares_the_encoder(make_trainer, ti
     def run(model, **settings):
         calls = []
         model.encoder.register_forward_hook(lambda *_: calls.append(1))
-        trainer = make_trainer(model, labelled, logging_steps=1, learning_rate=1e-3, **settings)
+        dev = Dataset.from_list([JUDGED | {"source": "Ben left the harbour."}])  # Calibrating reads it.
+        trainer = make_trainer(model, labelled, dev=dev, logging_steps=1, learning_rate=1e-3, **settings)
         trainer.train()
         return losses(trainer), len(calls)
 

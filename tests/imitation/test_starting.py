@@ -5,6 +5,7 @@ import copy
 import pytest
 import torch
 from datasets import Dataset, concatenate_datasets
+from peft import LoraConfig, get_peft_model
 
 
 def all_of(model):
@@ -28,16 +29,18 @@ def test_building_and_evaluating_change_nothing(make_trainer, tiny, tiny_scorer,
     assert all(now != then for now, then in zip(all_of(model), before, strict=True))
 
 
-def test_the_insertions_are_counted_once(make_trainer, tiny, pairs, tmp_path):
-    trainer = make_trainer(tiny("warm"), pairs, max_steps=1)
+@pytest.mark.parametrize("adapted", [False, True])
+def test_the_insertions_are_counted_once(make_trainer, tiny, pairs, adapted):
+    model = get_peft_model(tiny("warm"), LoraConfig(target_modules=["q"])) if adapted else tiny("warm")
+    trainer = make_trainer(model, pairs, max_steps=1)
     wanted = trainer.model.insertion_counts + torch.from_numpy(trainer.plan.found.insertion_counts)
     assert wanted.sum() > trainer.model.insertion_counts.sum()
     trainer.create_optimizer(), trainer.get_train_dataloader(), trainer.train()
     trainer.args.save_strategy = "epoch"
     trainer.train()
-    resumed = make_trainer(tmp_path / "run/checkpoint-1", pairs, max_steps=2)
-    resumed.train(resume_from_checkpoint=True)
-    assert trainer.model.insertion_counts.tolist() == resumed.model.insertion_counts.tolist() == wanted.tolist()
+    assert torch.equal(model.insertion_counts, wanted)
+    make_trainer(model, pairs, max_steps=2).train(resume_from_checkpoint=True)
+    assert torch.equal(model.insertion_counts, wanted)
 
 
 @pytest.mark.parametrize("kind", ["pairs", "marks"])
