@@ -9,6 +9,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 from editcl_hf import DEFAULT_MODEL, EditCLCollator, EditCLConfig, EditCLForTextEditing
+from editcl_hf.imitation.noise import Noise
+from editcl_hf.imitation.roll_in import RollIn
 
 BERT_SIZES = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
 BART_SIZES = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
@@ -114,3 +116,34 @@ def test_a_saved_folder_runs_where_the_package_is_absent(editor, tmp_path):
 
 def test_the_bundled_model_is_small_enough():
     assert 0 < sum(file.stat().st_size for file in Path(DEFAULT_MODEL).iterdir()) <= 45_000_000
+
+
+@pytest.mark.parametrize("preset", ["paper", "warm"])
+def test_forward_returns_the_logits_behind_its_loss_and_takes_plain_tokens(tiny, tokenizer, pairs, preset):
+    model = tiny(preset, label_smoothing=(0, 0, 0))
+    batch = EditCLCollator(tokenizer, model.config)(list(pairs)[:4])
+    output = model(**batch)
+    placeholder = torch.nn.functional.cross_entropy(output.placeholder_logits, batch["placeholder_labels"])
+    torch.testing.assert_close(placeholder, output.head_losses[1])
+    assert output.logits.shape[:2] == batch["state_origins"].shape
+    assert len(output.token_logits) == len(batch["token_labels"])
+    plain = model(**tokenizer(["a b c"], return_tensors="pt"))
+    assert (plain.loss, plain.logits.shape, len(plain.placeholder_logits)) == (None, (1, 5, 5), 4)
+
+
+@pytest.mark.parametrize("preset", ["paper", "warm"])
+@pytest.mark.parametrize("head", range(3))
+def test_each_label_smoothing_changes_its_own_loss_alone(tiny, tokenizer, pairs, preset, head):
+    model = tiny(preset, label_smoothing=(0, 0, 0))
+    batch = EditCLCollator(tokenizer, model.config)(list(pairs)[:4])
+    plain = model(**batch).head_losses
+    model.config.label_smoothing = [0.3 * (i == head) for i in range(3)]
+    assert (model(**batch).head_losses != plain).tolist() == [i == head for i in range(3)]
+
+
+def test_clean_pairs_have_their_target_as_their_source(tiny, tokenizer, pairs):
+    config, roll_in = tiny("warm").config, RollIn(Noise(0, 0, 0), clean_share=1)
+    clean = [{"source": row["target"], "target": row["target"]} for row in pairs]
+    made, wanted = (EditCLCollator(tokenizer, config, roll_in)(rows) for rows in (list(pairs), clean))
+    assert torch.equal(made["input_ids"], wanted["input_ids"])
+    assert not made["placeholder_labels"].any()

@@ -76,7 +76,7 @@ class EditCLCollator:
         source, target = (self.vocabulary.slots(split_words(row[side])) for side in ("source", "target"))
         start = source if row.get("draft") is None else self.vocabulary.slots(split_words(row["draft"]))
         if start is not source and self.config.reads_draft:
-            source, start = beside_draft(source, start, self.vocabulary)
+            source, start = beside_draft(source, start, self.vocabulary, self.config.max_source_tokens)
         return Pair(source, start, with_capitals_to_write(target, row, self.config), self._control_ids(row))
 
     def _control_ids(self, row: Mapping[str, Any]) -> tuple[int, ...]:

@@ -23,6 +23,8 @@ class PaperPreset(Preset):
 
     def build(self, network: EditCLNetwork) -> None:
         config, size = network.config, network.config.hidden_size
+        if config.writer_layers:
+            raise ValueError("writer_layers needs a pretrained backbone, which the paper preset has not")
         network.embed_tokens = nn.Embedding(config.vocab_size, size)
         network.encoder_positions = nn.Embedding(config.max_source_tokens + _SPARE_POSITIONS, size)
         network.decoder_positions = nn.Embedding(2 * config.max_source_tokens + _SPARE_POSITIONS, size)

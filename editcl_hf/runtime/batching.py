@@ -77,13 +77,14 @@ def _with_source(
     number: int, draft: list[Slot], source: list[Slot], vocabulary: SlotVocabulary, config: EditCLConfig
 ) -> tuple[list[Slot], list[Slot]]:
     """What the encoder reads, and the draft's slots with their origins in that."""
-    both = beside_draft(source, draft, vocabulary) if config.reads_draft else (source, with_origins(draft, source))
-    if (tokens := sum(len(slot.pieces) for slot in both[0])) > config.max_source_tokens:
+    if (tokens := sum(len(slot.pieces) for slot in source)) > config.max_source_tokens:
         raise ValueError(
             f"input {number} has a draft, so its source cannot be split, and its {tokens} tokens are more "
             f"than this model's {config.max_source_tokens}: pass it sentence by sentence"
         )
-    return both
+    if config.reads_draft:
+        return beside_draft(source, draft, vocabulary, config.max_source_tokens)
+    return source, with_origins(draft, source)
 
 
 def _trials(request: Request) -> list[float | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate
 
 from .slots import Slot, SlotVocabulary
 from .words import FUNCTION_WORDS, is_mark, split_words
@@ -47,9 +48,13 @@ def with_origins(slots: Sequence[Slot], source: Sequence[Slot]) -> list[Slot]:
 
 
 def beside_draft(
-    source: Sequence[Slot], draft: Sequence[Slot], vocabulary: SlotVocabulary
+    source: Sequence[Slot], draft: Sequence[Slot], vocabulary: SlotVocabulary, most_tokens: int
 ) -> tuple[list[Slot], list[Slot]]:
-    """What an encoder that reads drafts is given, and the draft's slots with their origins in that."""
+    """What an encoder that reads drafts is given, and the draft's slots with their origins in that.
+
+    Where both do not fit, the source's first words are left out.
+    """
     both = [*source, *vocabulary.slots(split_words(_BETWEEN)), *draft]
-    both = [slot._replace(origin=number) for number, slot in enumerate(both, 1)]
+    fitting = sum(tokens <= most_tokens for tokens in accumulate(len(slot.pieces) for slot in reversed(both)))
+    both = [slot._replace(origin=number) for number, slot in enumerate(both[-max(fitting, len(draft)) :], 1)]
     return both, both[len(both) - len(draft) :]

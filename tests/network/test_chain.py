@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from editcl_hf.network.chain import NEVER, best_paths, edge_marginals, edge_scores, forward_scores
+from editcl_hf.network.chain import NEVER, best_paths, edge_marginals, edge_scores, forward_scores, mean_path_score
 
 
 @settings(max_examples=40)
@@ -26,6 +26,8 @@ def test_against_every_path(seed, end, padding):
 
     edges = edge_scores(seams[None], delete[None], survive[None], torch.arange(slots)[None] <= end)
     assert forward_scores(edges)[0, end].item() == pytest.approx(total.item(), abs=1e-4)
+    editable = (torch.arange(slots) > 0) & (torch.arange(slots) < end)
+    assert mean_path_score(edges, editable[None]).item() == pytest.approx(sum(scores.values()) / len(scores), abs=1e-4)
 
     expected = torch.zeros(slots, slots)
     for path, score in scores.items():

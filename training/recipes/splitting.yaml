@@ -1,0 +1,20 @@
+# Splitting a long sentence in two. docs/fine-tuning.md has its figures.
+backbone: google-t5/t5-small
+backbone_settings: {dropout_rate: 0.0}
+# No pair is seen twice, so there is no dropout.
+model_settings: {writer_layers: 6, dropout: 0.0}
+train_data: [{corpus: wikisplit, path: wikisplit, mode: split}]
+dev_data: [{corpus: wikisplit, path: wikisplit, mode: split, limit: 200}]
+metrics: [sari_easse, exact_match]
+max_steps: 300
+per_device_train_batch_size: 16
+curriculum_steps: 0
+clean_share: 0.05
+finished_share: 0.02
+drop_probability: 0.02
+learning_rate: 7.0e-4
+new_layers_lr_factor: 1.5
+adam_beta2: 0.98
+warmup_steps: 20
+logging_steps: 50
+save_strategy: "no"
