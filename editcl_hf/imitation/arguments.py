@@ -141,6 +141,7 @@ class EditCLTrainingArguments(TrainingArguments):
                 raise ValueError("early_stopping_patience needs a dev set and an eval_strategy of 'steps' or 'epoch'")
             self.load_best_model_at_end = True
             self.save_strategy, self.save_steps = self.eval_strategy, self.eval_steps or self.logging_steps
+        self.greater_is_better: bool | None
         if self.greater_is_better is None and f"_{self.metric_for_best_model}".endswith(_LOWER):
             self.greater_is_better = False
         self.restore_callback_states_from_checkpoint = True

@@ -45,8 +45,8 @@ def restoring(config: EditCLConfig) -> Iterator[None]:
     try:
         yield
     finally:
-        vars(config).clear()
-        vars(config).update(kept)
+        config.__dict__.clear()
+        config.__dict__.update(kept)
 
 
 def _declare_quietly(config: EditCLConfig, dataset: Any, control_columns: Sequence[str]) -> None:
@@ -151,7 +151,7 @@ class PairsPlan(Plan):
         model.hand_to_heads(modes_of(config, self.rows))
         if args.setting("follow_data", config.preset):
             follow_data(config, self.rows)
-            if options := vars(config).pop(PIPELINE_OPTIONS, None):
+            if options := config.__dict__.pop(PIPELINE_OPTIONS, None):
                 logger.warning("The model forgets its pipeline's saved %s, from its earlier task.", ", ".join(options))
         model.shortlist_grows = is_stream(self.dataset)
         preset.count_insertions(model, self.found.insertion_counts)

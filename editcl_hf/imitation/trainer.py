@@ -51,7 +51,7 @@ def _objective(metrics: dict[str, float]) -> float:
     return default_compute_objective(own)
 
 
-def _neftune(model: EditCLForTextEditing, input_ids: torch.Tensor, alpha: float | None) -> Any:
+def _neftune(model: EditCLForTextEditing, input_ids: torch.Tensor, alpha: float) -> Any:
     """Noise on the source's embeddings. Transformers' hook would put it on the token head's table too."""
 
     def add_noise(module: torch.nn.Module, given: tuple, embedded: torch.Tensor) -> torch.Tensor:
@@ -77,6 +77,8 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
     that returns what one does. `compute_metrics` gets texts: the outputs as `predictions`, each one's references as
     `label_ids` and the sources as `inputs`. The other arguments are the Trainer's.
     """
+
+    data_collator: Any
 
     def __init__(
         self,
@@ -266,7 +268,7 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
     def compute_loss(
         self, model: torch.nn.Module, inputs: dict, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        with _neftune(self.model, inputs["input_ids"], self.args.neftune_noise_alpha):
+        with _neftune(self.model, inputs["input_ids"], self.args.neftune_noise_alpha or 0):
             outputs = model(**inputs, label_counts=num_items_in_batch)
         self._require_finite(outputs.loss.detach(), "the loss", 1)
         self._head_losses += outputs.head_losses

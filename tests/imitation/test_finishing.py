@@ -68,6 +68,17 @@ def test_the_best_checkpoint_is_fitted_and_saved_and_the_card_says_so(make_train
     assert "took early from 1.00 to 2.00" in card and "| `fitted` | 7 |" in card
 
 
+def test_a_real_fit_scores_as_an_evaluation_does(make_trainer, tiny, pairs):
+    trainer = make_trainer(tiny("warm"), pairs, dev=pairs.select(range(1)), max_steps=1)
+    trainer.model.config.decoding = {"compress": {"max_iterations": 1}}
+    trainer.compute_metrics = lambda p: {"gap": abs(len(p.predictions[0]) - len(p.label_ids[0][0])) + 0.5}
+    trainer.train()
+    assert (trainer.fitted["compress"].metric, trainer.fitted["compress"].after) == (
+        "gap",
+        trainer.evaluate()["eval_gap"],
+    )
+
+
 def test_a_metric_that_fails_costs_only_the_fit(make_trainer, tiny, pairs, caplog):
     trainer = make_trainer(tiny("warm"), pairs, dev=pairs.select(range(1)), max_steps=1)
     trainer.compute_metrics = lambda found: {"mine": 1 / 0}
