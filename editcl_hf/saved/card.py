@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from huggingface_hub import CardData, EvalResult, ModelCard, ModelCardData
 
 from ..configuration_editcl import EditCLConfig
 
@@ -180,7 +180,7 @@ def write_terms(config: EditCLConfig, folder: str | Path) -> None:
         file.unlink(missing_ok=True)
 
 
-def link_terms(data: ModelCardData) -> None:
+def link_terms(data: CardData) -> None:
     if data.get("license_name") == RESEARCH_ONLY and not data.get("license_link"):
         data["license_link"] = TERMS
 

@@ -49,6 +49,8 @@ _SAVE_ARGUMENTS = [name for name in inspect.signature(PreTrainedModel.save_pretr
 
 
 class EditCLPreTrainedModel(EditCLTokenNetwork):
+    _keep_in_fp32_modules: Any
+
     def post_init(self) -> None:
         """Name a backbone's float32 layers in full, or Transformers finds T5's `wo` in the scorer's `words` too."""
         super().post_init()

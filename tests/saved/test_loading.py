@@ -10,7 +10,7 @@ from peft import LoraConfig
 from safetensors.torch import load, save_file
 from transformers import AutoModel, AutoTokenizer, T5Tokenizer, pipeline
 
-from editcl_hf import DEFAULT_MODEL, EditCLForTextEditing, TextEditingPipeline
+from editcl_hf import DEFAULT_MODEL, EditCLCollator, EditCLForTextEditing, TextEditingPipeline
 from editcl_hf.data import train_bpe
 from editcl_hf.saved.checks import first_line
 from editcl_hf.text.phrasebook import Phrasebook
@@ -47,6 +47,15 @@ def test_half_precision_edits_as_float32_does_under_every_search(editor, dtype):
     assert [half(text, **options)["edited_text"] for options in calls] == wanted
     half.model.to(dtype)  # Unlike loading, this leaves no layer in float32.
     assert [half(text, **options)["edited_text"] for options in calls] == wanted
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_writer_runs_in_half_precision(tiny, tokenizer, pairs, tmp_path, dtype):
+    model = tiny("warm", writer_layers=1)
+    model.save_pretrained(tmp_path)
+    batch = EditCLCollator(tokenizer, model.config)(list(pairs)[:2])
+    found = from_pretrained(tmp_path, dtype=dtype)(**batch).head_losses
+    torch.testing.assert_close(found, model(**batch).head_losses, rtol=0.05, atol=0)
 
 
 def test_half_precision_keeps_the_counts_exact(tiny, tmp_path):

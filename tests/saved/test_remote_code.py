@@ -11,9 +11,9 @@ import json, sys
 sys.modules.update(editcl_hf=None, pysbd=None)
 from transformers import pipeline
 editor = pipeline("text-editing", model="model", trust_remote_code=True, device="cpu")
-ids = editor.model.generate(**editor.tokenizer([{TEXT!r}], return_tensors="pt"))
-results = [editor({TEXT!r}, mode=mode) for mode in editor.model.config.modes]
-results.append(editor({TEXT!r}, max_words=5, suggest=True, drop_sentences=True))
+ids = editor.model.generate(**editor.tokenizer([{TEXT!r}], return_tensors="pt"), mode="compress")
+results = [editor({TEXT!r}, mode=mode) for mode in sorted(editor.model.config.modes)]
+results.append(editor({TEXT!r}, mode="compress", max_words=5, suggest=True, drop_sentences=True))
 try:
     editor({TEXT!r}, document=True)
 except ValueError as error:
