@@ -10,7 +10,6 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..configuration_editcl import EditCLConfig
-from ..runtime.defaults import KEY, saved_options
 from ..text.readability import GRADES
 from ..text.words import count_scripts
 from .collator import EditCLCollator
@@ -83,9 +82,6 @@ def declare_controls(config: EditCLConfig, dataset: Any, control_columns: Sequen
     for mode in declare_modes(config, dataset):
         if mode in learned:
             _forget_length(config, mode)
-    if options := saved_options(config):
-        logger.warning("The model forgets the options that a pipeline saved with it: %s.", ", ".join(options))
-        setattr(config, KEY, None)
     default = config.modes[0]
     if values("target_grade") != [None]:
         for column in ("source_grade", "target_grade"):

@@ -23,9 +23,8 @@ SAMPLE_CHARACTERS = 100_000  # For all modes together.
 FEWEST_PAIRS = 30  # For each mode, however many there are.
 PLAINLY_ENGLISH = 0.2  # The share of English function words that no other language has.
 
-Finding = dict[
-    str, Any
-]  # An entry of `EditCLConfig.followed`: the `settings` made, and the `shares` that broke a rule.
+# An entry of `EditCLConfig.followed`: the `settings` made, the `shares` that broke rules, and any `language` found.
+Finding = dict[str, Any]
 
 
 def follow_data(config: EditCLConfig, dataset: Any) -> None:
@@ -43,7 +42,7 @@ def follow_data(config: EditCLConfig, dataset: Any) -> None:
     for mode, replays in _samples(config, dataset).items():
         own = _without(decoding.get(mode, {}), earlier.get(mode, {}).get("settings", {}))
         found = None if own.get("language") or language else _language(replays)
-        made = {} if own.get("language") else {"language": language or found}
+        made: dict[str, Any] = {} if own.get("language") else {"language": language or found}
         config.decoding = decoding | {mode: own | made}
         finding = _follow(replays, config.decoding_for(mode), own)
         made |= finding["settings"]

@@ -131,7 +131,5 @@ def test_no_length_passes_from_one_task_to_the_next():
     settings = {"usual_ratio": 0.5, "deletion_bias": 2.0, "min_confidence": 0.6}
     config = taught([PLAIN], EditCLConfig.warm(T5Config(), decoding={"compress": settings}))
     assert config.decoding_for().usual_ratio == 0.5
-    config.pipeline_options = {"ratio": 0.5}
     again = taught([PLAIN], config).decoding_for()
-    assert not config.pipeline_options
     assert (again.usual_ratio, again.deletion_bias, again.min_confidence) == (None, 0, 0.6)
