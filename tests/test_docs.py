@@ -8,7 +8,6 @@ import re
 import shlex
 from pathlib import Path
 
-import comma_pairs
 import pytest
 
 from editcl_hf.cli import main
@@ -57,8 +56,6 @@ def test_the_examples_give_what_they_quote(page, tmp_path, monkeypatch):
     for split in ("train", "dev", "test"):
         Path(f"corpora/msr/{split}.src").write_text(f"The {split} set is very small.\n")
         Path(f"corpora/msr/{split}.tgt").write_text(f"The {split} set is small.\n")
-    monkeypatch.setattr("sys.argv", ["comma_pairs.py", "corpora/msr", "my-pairs"])
-    comma_pairs.main()
     run_and_check("\n".join(EXAMPLES[page]))
 
 

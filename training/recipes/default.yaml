@@ -6,6 +6,10 @@ backbone_settings: {dropout_rate: 0.0}
 frozen_encoder_layers: 6
 adam_beta2: 0.98
 lr_scheduler_type: linear
+# The bundled modes are the scorer's, and keep all their guards.
+clean_share: 0
+follow_data: false
+fit_decoding: false
 seed: 1
 save_total_limit: 1
 

@@ -4,6 +4,9 @@ backbone: google-t5/t5-small
 # No text is seen often enough to be learned by heart, and dropout's random numbers are slow on a CPU.
 backbone_settings: {dropout_rate: 0.0}
 frozen_encoder_layers: 1
+clean_share: 0
+follow_data: false
+fit_decoding: false
 # Chosen on the dev sets, by their scores and by reading the outputs. They do not affect the weights.
 model_settings:
   decoding:
