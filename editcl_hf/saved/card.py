@@ -109,7 +109,7 @@ spans and makes the swaps that it was taught. It moves nothing, and leaves a sen
 - A score is an estimate, learned from the training data. On other text, it can be too high.
 {% endif -%}
 {% if by_heads -%}
-- {% if config.scored_modes %}In {{ codes(by_heads) }} it{% else %}It{% endif %} edits one or two sentences at a time, \
+- {% if config.scored_modes %}In {{ codes(by_heads) }} it{% else %}It{% endif %} edits a few sentences at a time, \
 and a score says how sure it is, not how safe the edit is.
 {% endif -%}
 - Its rules for numbers, negations and capitals are for English.

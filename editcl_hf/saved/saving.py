@@ -192,10 +192,11 @@ def _read_saving(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     """The options for pushing, and those for saving. Transformers would drop the others without a word."""
     options.pop("save_function", None)  # Accelerate's recipe passes it, though only pickles ever used it.
     if options.pop("safe_serialization", None) is False:
-        raise ValueError("safe_serialization=False is not supported: weights are saved as safetensors")
+        logger.warning("safe_serialization=False has no effect: weights are saved as safetensors.")
     if options.get("distributed_checkpoint"):
         raise ValueError("distributed_checkpoint=True is not supported: an EditCL model is never sharded over devices")
-    if unknown := options.keys() - {*_SAVE_ARGUMENTS, *_PUSH_ARGUMENTS}:
-        raise TypeError(f"saving takes no {', '.join(sorted(unknown))}: it takes int8, {', '.join(_SAVE_ARGUMENTS)}")
+    for name in sorted(options.keys() - {*_SAVE_ARGUMENTS, *_PUSH_ARGUMENTS}):  # An error would cost the weights.
+        logger.warning("%s has no effect: saving takes int8, %s.", name, ", ".join(_SAVE_ARGUMENTS))
+        del options[name]
     hub = {name: options.pop(name) for name in _PUSH_ARGUMENTS if name in options}
     return hub, options

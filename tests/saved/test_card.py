@@ -105,10 +105,10 @@ def test_the_floors_and_the_limits_are_those_of_each_modes_search(tiny, tiny_sco
     config = tiny_scorer().config
     config.decoding["compress"]["min_score"] = 0.83
     scored = model_card(config, "me")
-    assert "By default 0.83 in `compress`, " in scored and "`fits`" in scored and "one or two sentences" not in scored
+    assert "By default 0.83 in `compress`, " in scored and "`fits`" in scored and "a few sentences" not in scored
     config.leave_scorer("headline")
     mixed = model_card(config, "me")
     assert "- In `compress`, `simplify` it scores one sentence at a time" in mixed
-    assert "- In `headline` it edits one or two sentences" in mixed
+    assert "- In `headline` it edits a few sentences" in mixed
     plain = model_card(tiny("warm").config, "me")
-    assert "there is no floor" in plain and "- It edits one or two sentences" in plain and "`fits`" not in plain
+    assert "there is no floor" in plain and "- It edits a few sentences" in plain and "`fits`" not in plain

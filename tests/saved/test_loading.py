@@ -161,14 +161,19 @@ def test_int8_takes_a_state_dict_a_variant_and_a_generation_config(folder, tiny_
 
 def test_what_saving_cannot_do_is_refused_before_anything_is_written(tiny, tmp_path):
     model = tiny("paper")
-    for name, value in {"safe_serialization": False, "distributed_checkpoint": True, "in8": True}.items():
-        with pytest.raises((ValueError, TypeError), match=name):
-            model.save_pretrained(tmp_path, **{name: value})
+    with pytest.raises(ValueError, match="distributed_checkpoint"):
+        model.save_pretrained(tmp_path, distributed_checkpoint=True)
     model.save_pretrained(tmp_path, False, safe_serialization=True, save_function=torch.save)  # Not the main process.
     assert not any(tmp_path.iterdir())
     (tmp_path / "file").touch()
     with pytest.raises(NotADirectoryError):
         model.save_pretrained(tmp_path / "file")
+
+
+def test_an_option_that_saving_cannot_use_is_named_and_costs_no_weights(tiny, tmp_path, caplog):
+    tiny("paper").save_pretrained(tmp_path, safe_serialization=False, in8=True)
+    assert "safe_serialization=False has no effect" in caplog.text and "in8 has no effect" in caplog.text
+    assert (tmp_path / "model.safetensors").exists()
 
 
 def test_loading_options_reach_the_backbone_or_are_named(folder, caplog):
