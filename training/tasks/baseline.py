@@ -42,9 +42,9 @@ def train(rows: Sequence[Row], seconds: float, clean_share: float, folder: Path,
         AutoModelForSeq2SeqLM.from_pretrained(name, dropout_rate=0.0),
     )
     optimizer = torch.optim.AdamW(model.train().parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
-    rng, start, seen = random.Random(1), time.monotonic(), 0
+    rng, start, seen = random.Random(1), time.process_time(), 0
     batches: list[list[Row]] = []
-    while (spent := (time.monotonic() - start) / seconds) < 1:
+    while (spent := (time.process_time() - start) / seconds) < 1:
         batches = batches or draw_batches(rows, clean_share, rng)
         batch = batches.pop()
         targets = [row["target"] for row in batch]

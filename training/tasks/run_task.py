@@ -2,7 +2,8 @@
 
 python training/tasks/run_task.py disfluency --data_dir data --output_dir runs/tasks
 
-Run it again to go on from the last step that was finished. Any other flag is one of `editcl train`.
+Times are CPU time, so other work on the machine favours neither. Run it again to go on from the last step that was
+finished. Any other flag is one of `editcl train`.
 """
 
 import argparse
@@ -55,12 +56,12 @@ def train(task: Task, folder: Path, flags: list[str]) -> dict[str, Any]:
         seconds = json.loads(folder.with_name("editcl.json").read_text(encoding="utf-8"))["seconds"]
         rows = list(pairs if task.bare else data_args.load(None)[0])
         return {"seconds": seconds, "pairs": baseline.train(rows, seconds, args.setting("clean_share", "warm"), folder)}
-    start = time.monotonic()
+    start = time.process_time()
     if task.bare:
         train_bare(pairs, folder)
     else:
         stages.train(model_args, data_args, args)
-    return {"seconds": time.monotonic() - start}
+    return {"seconds": time.process_time() - start}
 
 
 def main() -> None:
