@@ -15,6 +15,7 @@ VERBS = {
     "tune": "fit a model's decoding settings to a dev set",
     "export": "write a model for ONNX Runtime",
     "demo": "try a model in a browser",
+    "serve": "edit text over HTTP",
 }
 
 
