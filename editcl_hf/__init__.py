@@ -1,26 +1,25 @@
 """EditCL for Transformers: edit text by repositioning, deleting and inserting words in parallel.
 
-Importing this package registers the model with the Auto classes, and the `text-editing` pipeline.
+Importing this package registers the model with the Auto classes, and the `text-editing` pipeline. If Transformers has
+not been imported yet, that happens when it is.
 """
 
 import importlib
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.pipelines import PIPELINE_REGISTRY
-
-from .configuration_editcl import EditCLConfig
-from .documents.formats import edit_file
-from .modeling_editcl import EditCLForTextEditing
-from .pipeline_editcl import InstalledTask, TextEditingPipeline
-from .saved.release import EditCLSignpostConfig, EditCLSignpostTokenizer
-from .text.edits import apply_edits
+from .bundled import DEFAULT_MODEL
+from .importing import once_transformers_is_imported
 
 if TYPE_CHECKING:
+    from .configuration_editcl import EditCLConfig
+    from .documents.formats import edit_file
     from .imitation.arguments import EditCLTrainingArguments
     from .imitation.collator import EditCLCollator
     from .imitation.trainer import EditCLTrainer
+    from .modeling_editcl import EditCLForTextEditing
+    from .onnx_editor import OnnxEditor
+    from .pipeline_editcl import TextEditingPipeline
+    from .text.edits import apply_edits
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -29,42 +28,35 @@ __all__ = [
     "EditCLForTextEditing",
     "EditCLTrainer",
     "EditCLTrainingArguments",
+    "OnnxEditor",
     "TextEditingPipeline",
     "apply_edits",
     "edit_file",
 ]
 
-DEFAULT_MODEL = str(Path(__file__).parent / "pretrained" / "v2")
-
-AutoConfig.register(EditCLConfig.model_type, EditCLConfig)
-AutoModel.register(EditCLConfig, EditCLForTextEditing)
-AutoModelForSeq2SeqLM.register(EditCLConfig, EditCLForTextEditing)
-AutoConfig.register(EditCLSignpostConfig.model_type, EditCLSignpostConfig)
-AutoTokenizer.register(EditCLSignpostConfig, EditCLSignpostTokenizer)
-PIPELINE_REGISTRY.register_pipeline(
-    "text-editing",
-    pipeline_class=TextEditingPipeline,
-    pt_model=AutoModelForSeq2SeqLM,
-    default={"model": (DEFAULT_MODEL, "main")},
-    type="text",
-)
-EditCLConfig.custom_pipelines = InstalledTask({"text-editing": {}})  # type: ignore[attr-defined]
-
-
-def _edit_document(*args: Any) -> dict[str, Any]:
-    """The Markdown parser is loaded on first use."""
-    from .documents.requests import edit_request
-
-    return edit_request(*args)
-
-
-TextEditingPipeline.edit_document = _edit_document
-
-# Editing loads none of the training code.
-_TRAINING = {"EditCLCollator": "collator", "EditCLTrainer": "trainer", "EditCLTrainingArguments": "arguments"}
+_MODULES = {
+    "EditCLCollator": "imitation.collator",
+    "EditCLConfig": "configuration_editcl",
+    "EditCLForTextEditing": "modeling_editcl",
+    "EditCLTrainer": "imitation.trainer",
+    "EditCLTrainingArguments": "imitation.arguments",
+    "OnnxEditor": "onnx_editor",
+    "TextEditingPipeline": "pipeline_editcl",
+    "apply_edits": "text.edits",
+    "edit_file": "documents.formats",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _TRAINING:
+    if name in ("configuration_editcl", "modeling_editcl", "pipeline_editcl", "readability_editcl"):
+        return importlib.import_module(f"{__name__}.{name}")
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.imitation.{_TRAINING[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+once_transformers_is_imported(lambda: importlib.import_module(f"{__name__}.registration"))

@@ -114,7 +114,7 @@ class TextEditingPipeline(Pipeline):
             raise ValueError(f"num_workers must be a whole number of 0 or more, not {workers!r}")
         on_cpu = self.device.type == "cpu"
         spread = functools.partial(side_by_side, threads=torch.get_num_threads() if on_cpu else 1)
-        editor = Editor(self.model.config, self.vocabulary, self._ask, on_cpu, spread, type(self).edit_document)
+        editor = Editor(self.model.config, self.vocabulary, self.ask, on_cpu, spread, type(self).edit_document)
 
         if isinstance(inputs, Dataset) and not isinstance(inputs, Iterable):
             editor.edit_all([], **options)  # A bad option is refused now, and not at the first loop.
@@ -127,7 +127,11 @@ class TextEditingPipeline(Pipeline):
         whole = isinstance(inputs, Sized | io.IOBase)  # A file may be closed before its results are used.
         return editor.edit_all(inputs, **options) if whole else LazyList.of(editor.stream(inputs, **options), size)
 
-    def _ask(self, batch: Sequence[Segment], wishes: Wishes) -> list[list[Any]]:
+    @property
+    def config(self) -> Any:
+        return self.model.config
+
+    def ask(self, batch: Sequence[Segment], wishes: Wishes) -> list[list[Any]]:
         more = {"num_return_sequences": wishes.num_return_sequences or 1, "return_steps": wishes.return_steps}
         return self.postprocess(self.forward(self.preprocess(batch) | more, scored=is_scored(batch)), batch)
 

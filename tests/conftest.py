@@ -17,11 +17,11 @@ from editcl_hf import (
     EditCLTrainingArguments,
     apply_edits,
 )
-from editcl_hf.configuration_editcl import ScorerShape
 from editcl_hf.data import train_bpe
 from editcl_hf.imitation.marks_corpus import declare_scorer
 from editcl_hf.network.vocabulary import Vocabulary
 from editcl_hf.text.phrasebook import Phrasebook, Tally
+from editcl_hf.text.settings import ScorerShape
 from editcl_hf.text.words import split_words
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -200,6 +200,6 @@ class FakeEditor:
 @pytest.fixture
 def fake_editor(monkeypatch):
     editor = FakeEditor()
-    for verb in ("edit", "evaluate"):
-        monkeypatch.setattr(f"editcl_hf.cli.{verb}.load_editor", lambda model, device, backend: editor)
+    for loader in ("edit.load_quickest", "evaluate.load_editor"):
+        monkeypatch.setattr(f"editcl_hf.cli.{loader}", lambda model, device, backend: editor)
     return editor

@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[1]
 # Each may import only from itself and from those before it. "" is the package's own `__init__`.
 LAYERS = [
     *("text", "readability_editcl", "configuration_editcl", "network", "search", "saved", "runtime"),
-    *("modeling_editcl", "pipeline_editcl", ""),
-    *("data", "documents", "metrics", "imitation", "cli"),
+    *("modeling_editcl", "pipeline_editcl", "bundled", "importing", "loading", ""),
+    *("data", "documents", "registration", "onnx_editor", "metrics", "imitation", "cli"),
 ]
 
 

@@ -13,7 +13,7 @@ from ..data.output import open_output, same_file
 from .edit_arguments import parse
 from .input_kinds import Input
 from .inputs import check_output, open_inputs
-from .loading import load_editor
+from .loading import load_quickest
 from .patches import as_patch, name_in_patch
 from .run import Run, findings
 
@@ -23,7 +23,7 @@ class Unchanged(Exception):
 
 
 def main(argv: Sequence[str]) -> int:
-    """What can be refused is refused first, since the model takes seconds to load."""
+    """What can be refused is refused first, since a model can take seconds to load."""
     args = parse(argv)
     refuse_own_output(args)
     run = Run(args)
@@ -33,7 +33,7 @@ def main(argv: Sequence[str]) -> int:
         if args.in_place and not os.access(one.name, os.W_OK):
             raise PermissionError(f"{one.name}: no permission to write there")
     with open_output(args.output) as stream:
-        run.start(load_editor(args.model, args.device, args.backend), progress=args.in_place or not stream.isatty())
+        run.start(load_quickest(args.model, args.device, args.backend), progress=args.in_place or not stream.isatty())
         for one in inputs:
             write(one, stream, run, args)
     return run.finish()

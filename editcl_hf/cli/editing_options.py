@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from ..runtime.backends import BACKENDS
+from ..runtime.sessions import BACKENDS
 from ..text.switches import GROUPS
 
 
@@ -31,7 +31,7 @@ def add_editing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     group.add_argument("--max-sentences", type=int, metavar="N", help="the most sentences that are edited together")
     group.add_argument("--batch-size", type=int, metavar="N", help="sentences edited at once")
     group.add_argument("--device", metavar="D", help="cpu, cuda, cuda:1, mps, ...")
-    group.add_argument("--backend", choices=BACKENDS, help="default: torch; auto takes the fastest that is installed")
+    group.add_argument("--backend", choices=BACKENDS, help="auto takes the fastest that is installed")
     return group
 
 

@@ -1,15 +1,19 @@
 """`editcl export`: write a model with its graphs for ONNX Runtime."""
 
+import json
 import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ..runtime.backends import SUBFOLDER
 from ..runtime.export import PRECISIONS, export_graphs
+from ..runtime.model_files import NoWholeGraph, files_fingerprint, find_model
+from ..runtime.sessions import MANIFEST, SUBFOLDER, read_manifest
+from .destinations import check_destination, copy_model, refuse_adapter
 from .editing_options import Parser
-from .loading import check_destination, copy_model, load_editor, refuse_adapter
+from .loading import load_editor
 
 
 def main(argv: Sequence[str]) -> None:
@@ -26,6 +30,10 @@ def main(argv: Sequence[str]) -> None:
         export_graphs(editor.model, Path(graphs), args.precision)
         if args.output:
             copy_model(editor, args.model, folder)
+        with suppress(NoWholeGraph):  # `OnnxEditor` knows the weights by their files.
+            manifest = Path(graphs, MANIFEST)
+            known = read_manifest(manifest) | {"files": files_fingerprint(*find_model(folder))}
+            manifest.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
         shutil.copytree(graphs, folder / SUBFOLDER, dirs_exist_ok=True)
     shutil.copymode(folder, folder / SUBFOLDER)
     print(f"Wrote {folder}. Pass it as --model, with --backend onnx.", file=sys.stderr)

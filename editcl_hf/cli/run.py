@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from typing import Any, NamedTuple
 
-from ..documents.markdown import prose_of
 from ..text.edits import Edit
 from ..text.readability import GRADES, ari_of_counts, count_letters_and_words, count_sentences
 from ..text.results import Item
@@ -60,8 +59,12 @@ class Run:
         results = edit_stream(self.editor, (entry.item for entry in ahead), options, total, self.progress, interactive)
         for (item, line, line_end), result in zip(entries, results, strict=True):
             edited = Edited(item.get("draft") or item["text"], result, line_end, line)
-            texts = edited.original, result["edited_text"]
-            self.note(name, edited, [prose_of(text) if document else text for text in texts])
+            texts = [edited.original, result["edited_text"]]
+            if document:
+                from ..documents.markdown import prose_of
+
+                texts = list(map(prose_of, texts))
+            self.note(name, edited, texts)
             yield edited
 
     def note(self, name: str, edited: Edited, prose: Sequence[str], cues: Sequence[Cause] = ()) -> None:

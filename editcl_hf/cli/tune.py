@@ -14,8 +14,9 @@ from ..imitation.fitting import SCORED_TRIALS, SOURCES, TRIALS, Aim, fit_mode, r
 from ..imitation.trials import CLEAN_EDIT_RATE, DevSet, Metric, with_settings
 from ..metrics.scoring import check_metrics
 from ..metrics.tuning import Limit, Settings, Trial
+from .destinations import check_destination, copy_model, refuse_adapter
 from .editing_options import Parser
-from .loading import check_destination, copy_model, load_editor, refuse_adapter
+from .loading import load_editor
 from .report import check_suited, choose_metrics
 from .rows import add_data_options, asked_inputs, load_rows
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import py3langid
 
-from ..configuration_editcl import Decoding, EditCLConfig
+from ..configuration_editcl import EditCLConfig
+from ..text.decoding import Decoding
 from ..text.segments import LONGEST_SEGMENT, stretches
 from ..text.sentences import split_sentences
 from ..text.switches import is_english

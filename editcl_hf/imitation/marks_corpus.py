@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..configuration_editcl import SCORED_MODES, EditCLConfig
+from ..configuration_editcl import EditCLConfig
 from ..data.marked import read_word_list
 from ..network.scoring import EditCLScoringNetwork
 from ..text.changes import find_change
+from ..text.decoding import SCORED_MODES
 from ..text.phrasebook import LONGEST_PHRASE, Tally, phrase_of
 from ..text.readability import GRADES
 from ..text.segments import LONGEST_SEGMENT

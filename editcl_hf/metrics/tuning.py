@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..configuration_editcl import Decoding
+from ..text.decoding import Decoding
 
 # Each setting's values, in order. The search steps from a value to its neighbours, and takes the weightiest first.
 GRID: dict[str, list[Any]] = {

@@ -15,6 +15,8 @@ from torch.nn import functional as F
 from ..text.phrasebook import FEATURES
 
 UNMARKED, TRIM, CUT = range(3)
+# As many spans are reviewed as a sentence has words, and this many more. The rest are all but never safe.
+FURTHER_SPANS = 8
 
 
 class Changes(NamedTuple):

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 
-from ..configuration_editcl import FORMAT_VERSION, EditCLConfig, ScorerShape
+from ..configuration_editcl import EditCLConfig
 from ..text.phrasebook import Phrasebook
+from ..text.settings import FORMAT_VERSION, ScorerShape
 from .model import EditCLNetwork, Preset
 from .scorer import Changes, EditCLScorer, Review
 from .sparsity import use_sparse_feed_forward
@@ -68,7 +69,7 @@ class EditCLScoringNetwork(EditCLNetwork):
             self.config.leave_scorer(mode)
         self.scorer.requires_grad_(False)
         if self.config.scored_modes:
-            self._scorer_embeddings().requires_grad_(False)
+            self.scorer_embeddings().requires_grad_(False)
         if self.config.scored_modes and not self.config.scorer_shape.own_encoder and self._encoder_moves():
             self._copy_encoder()
         if self.config.scorer_shape.own_encoder:
@@ -88,7 +89,7 @@ class EditCLScoringNetwork(EditCLNetwork):
         self.scorer_encoder = copy
         self.config.scorer = self.config.scorer_shape._replace(own_encoder=True)._asdict()
 
-    def _scorer_embeddings(self) -> nn.Module:
+    def scorer_embeddings(self) -> nn.Module:
         """The encoder's, without any adapter."""
         table = self.get_input_embeddings()
         return getattr(table, "base_layer", getattr(table, "original_module", table))
@@ -131,11 +132,11 @@ class EditCLScoringNetwork(EditCLNetwork):
         """Each word's mean over its tokens, `[batch, words, states]`. Training on marks leaves the encoder alone."""
         if training := self.reader.training:  # No dropout, so these are the states that editing will see.
             self.reader.eval()
-        tokens = self.run_layers(self._scorer_embeddings()(input_ids), attention_mask.bool())
+        tokens = self.run_layers(self.scorer_embeddings()(input_ids), attention_mask.bool())
         if training:
             self.reader.train()
         return self.preset.origin_states(tokens, word_ids)[:, 1:]
 
     def review(self, hidden: Tensor, lengths: Tensor, spans: Tensor, changes: Changes) -> Review:
-        embedded = self._scorer_embeddings()(changes.tokens.clamp(min=0)).detach()
+        embedded = self.scorer_embeddings()(changes.tokens.clamp(min=0)).detach()
         return self.scorer.review(hidden, lengths, spans, changes, at_one_scale(embedded))

@@ -7,24 +7,17 @@ import torch
 
 from ..text.changes import Change
 from ..text.phrasebook import FEATURES
-from ..text.words import PAUSES, STOPS, split_words
+from ..text.tokens import LONGEST_SWAP
 from .scorer import Changes
 from .vocabulary import Vocabulary, integers, pad
 
-LONGEST_SWAP = 8  # The scorer sees no more of a swap's tokens than this.
 NO_TALLIES = [0.0] * FEATURES
-
-
-def swap_tokens(vocabulary: Vocabulary, new: str) -> list[int]:
-    """As they are after another word."""
-    words = split_words(f"a{' ' * (new[0] not in STOPS + PAUSES)}{new}") if new else []
-    return [piece for slot in vocabulary.slots(words)[1:] for piece in slot.pieces][:LONGEST_SWAP]
 
 
 def stack_changes(vocabulary: Vocabulary, sentences: Sequence[Mapping[Change, Sequence[float]]]) -> Changes:
     """From each sentence's changes and their features."""
     places = [(row, *change[:2]) for row, changes in enumerate(sentences) for change in changes]
-    tokens = [swap_tokens(vocabulary, change.new) for changes in sentences for change in changes]
+    tokens = [vocabulary.swap_tokens(change.new) for changes in sentences for change in changes]
     features = np.array([found for changes in sentences for found in changes.values()], dtype=np.float32)
     return Changes(
         integers(places).view(-1, 3), pad(tokens, -1, LONGEST_SWAP), torch.from_numpy(features.reshape(-1, FEATURES))

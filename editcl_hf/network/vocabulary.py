@@ -1,7 +1,6 @@
 """Between words and a tokenizer's ids."""
 
 import enum
-import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -11,9 +10,8 @@ import torch
 
 from ..text.kinds import Kind, mark_kind
 from ..text.slots import Slot
-from ..text.words import Word, fold, is_mark, is_negation
-
-MAX_PIECES = 24  # The model sees no more of one word than this. Its characters are copied from the text anyway.
+from ..text.tokens import SpecialTokens, WordTokenizer
+from ..text.words import is_mark, is_negation
 
 _NUMBER_WORDS = re.compile(
     r"zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)ty"
@@ -31,19 +29,13 @@ class Trait(enum.IntEnum):
     RISKY = 3  # Inserting it could invent a number or a negation, or unbalance a bracket.
 
 
-class Vocabulary:
-    """Tokenises word by word, so that no token straddles two words and a repeated word costs a dictionary look-up."""
+class Vocabulary(WordTokenizer):
+    """Over one of Transformers' tokenizers, and with what the network needs as tensors."""
 
     def __init__(self, tokenizer: Any, whole_words: bool = True, ignore_case: bool = False) -> None:
-        self.tokenizer, self.whole_words, self.ignore_case = tokenizer, whole_words, ignore_case
-        self._anchor = tokenizer.encode("a", add_special_tokens=False)
-        framed = tokenizer.encode("a")
-        at = next(i for i in range(len(framed)) if framed[i : i + len(self._anchor)] == self._anchor)
-        self.prefix, self.suffix = framed[:at], framed[at + len(self._anchor) :]
-        self._anchor_length = len(tokenizer.decode(self._anchor))
-        self._special = set(tokenizer.all_special_ids)
-        self._unknown = tokenizer.unk_token_id if tokenizer.unk_token_id is not None else self._anchor[-1]
-        self._pieces = functools.lru_cache(maxsize=1 << 16)(self._tokenize)
+        self.tokenizer = tokenizer
+        special = SpecialTokens(tokenizer.encode("a"), tokenizer.all_special_ids, tokenizer.unk_token_id)
+        super().__init__(special, whole_words, ignore_case)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.tokenizer, self.whole_words, self.ignore_case)
@@ -54,45 +46,18 @@ class Vocabulary:
             return self.tokenizer.encode(text, add_special_tokens=False)
         return backend.encode(text, add_special_tokens=False).ids  # The same, without the wrapper's overhead.
 
-    def _tokenize(self, word: str, spaced: bool) -> tuple[int, ...]:
-        # Tokenised after other text, since SentencePiece would put a space before a mark that stood alone.
-        word = word.encode(errors="replace").decode()
-        ids = self._encode(("a " if spaced else "a") + word)
-        if ids[: len(self._anchor)] != self._anchor:
-            return self._tokenize(word, True) if not spaced else (self._unknown,)
-        ids = ids[len(self._anchor) :]
-        # A "</s>" in a user's text is text.
-        return tuple(self._unknown if i in self._special else i for i in ids[:MAX_PIECES]) or (self._unknown,)
-
-    def slots(self, words: Sequence[Word]) -> list[Slot]:
-        """The slots of a text, each with itself as its origin."""
-        slots: list[Slot] = []
-        previous_end = -1
-        for index, (text, start, end) in enumerate(words):
-            pieces = self._pieces(text[: 8 * MAX_PIECES], start != previous_end or not is_mark(text))
-            previous_end = end
-            if self.whole_words:
-                slots.append(Slot(fold(text) if self.ignore_case else text, pieces, index, len(slots) + 1))
-            else:
-                slots += [Slot(piece, (piece,), index, len(slots) + i) for i, piece in enumerate(pieces, 1)]
-        return slots
+    def _decode(self, ids: list[int]) -> str:
+        return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
 
     def encoder_inputs(self, sources: Sequence[Sequence[Slot]]) -> dict[str, torch.Tensor]:
         """`input_ids` and `attention_mask` as the tokenizer would frame them, and each token's slot as `word_ids`."""
-        ids = [self.prefix + [piece for slot in source for piece in slot.pieces] + self.suffix for source in sources]
-        owners = [
-            [-1] * len(self.prefix) + [i for i, slot in enumerate(source) for _ in slot.pieces] for source in sources
-        ]
+        ids, owners = zip(*map(self.framed, sources), strict=True)
         width = max(1, *map(len, ids))
         return {
             "input_ids": pad(ids, self.tokenizer.pad_token_id or 0, width),
             "attention_mask": pad([[1] * len(row) for row in ids], 0, width),
             "word_ids": pad(owners, -1, width),
         }
-
-    def decode(self, ids: Sequence[int]) -> str:
-        """The text of tokens that follow other text: it starts with a space unless it continues a word."""
-        return self.tokenizer.decode([*self._anchor, *ids], clean_up_tokenization_spaces=False)[self._anchor_length :]
 
     def token_traits(self, size: int) -> torch.Tensor:
         """What decoding knows of each token without the tokenizer, as `[size, len(Trait)]`."""

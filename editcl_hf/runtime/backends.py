@@ -1,37 +1,36 @@
 """Back ends: what runs a model's matrix products. The decoding code is the same for all."""
 
 import copy
-import importlib.util
 import json
 import logging
-import os
-import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub.constants import HF_HOME
 from torch import Tensor
 
 from ..network.model import EditCLNetwork
+from ..network.vocabulary import Vocabulary
 from ..saved.fingerprint import fingerprint
-from .export import (
-    GRAPHS,
-    HEAD_GRAPHS,
+from ..text.words import Word
+from .export import GRAPHS, HEAD_GRAPHS, check_exportable, export_graphs, graphs_of, scorer_graphs
+from .graph_offers import graph_offers
+from .sessions import (
+    BACKENDS,
     MANIFEST,
-    NEEDS_EXTRA,
-    SCORER_GRAPHS,
-    check_exportable,
-    export_graphs,
-    graphs_of,
+    SUBFOLDER,
+    WHOLE,
+    cached_export,
+    damaged,
+    is_installed,
+    open_session,
+    read_manifest,
 )
 from .threads import torch_threads
 
 logger = logging.getLogger(__name__)
-
-BACKENDS = ("torch", "onnx", "auto")
-SUBFOLDER = "onnx"
 
 
 class OnnxModel:
@@ -44,57 +43,42 @@ class OnnxModel:
         self.folder, self._lock = folder, threading.Lock()
         self.precision = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["precision"]
         self._model = model
-        self._twins: dict[tuple[int, tuple[str, ...]], EditCLNetwork] = {}
+        self._opened: dict[tuple[int, tuple[str, ...]], _Sessions] = {}
         for name in graphs_of(model.config):
             if not (file := folder / f"{name}.onnx").is_file():
-                raise _damaged(file, "no such file")
-        self._twin(SCORER_GRAPHS if model.config.modes[0] in model.config.scored_modes else HEAD_GRAPHS)
+                raise damaged(file, "no such file")
+        self._sessions(
+            scorer_graphs(model.config) if model.config.modes[0] in model.config.scored_modes else HEAD_GRAPHS
+        )
 
-    def _twin(self, graphs: tuple[str, ...]) -> EditCLNetwork:
-        """A model that shares the original's tensors. A session's threads are fixed, so each number has its own."""
+    def _sessions(self, graphs: tuple[str, ...]) -> "_Sessions":
+        """A session's threads are fixed, so each number has its own."""
         threads = torch.get_num_threads()
         with self._lock:
-            if (threads, graphs) not in self._twins:
-                twin, sessions = copy.copy(self._model), _Sessions(self.folder, graphs, threads)
-                for name in graphs:
-                    setattr(twin, f"run_{name}", getattr(sessions, name))
-                self._twins[threads, graphs] = twin
-            return self._twins[threads, graphs]
+            if (threads, graphs) not in self._opened:
+                self._opened[threads, graphs] = _Sessions(self._model, self.folder, graphs, threads)
+            return self._opened[threads, graphs]
 
     def generate(self, **inputs: Any) -> Any:
-        twin = self._twin(HEAD_GRAPHS)
+        twin = self._sessions(HEAD_GRAPHS).twin
         with torch_threads(1):  # PyTorch's idle threads spin, on the cores that ONNX Runtime needs.
             return twin.generate(**inputs)
 
-    def find_offers(self, *args: Any, **inputs: Any) -> Any:
-        twin = self._twin(SCORER_GRAPHS)
+    def find_offers(self, vocabulary: Vocabulary, sentences: Sequence[Sequence[Word]], **inputs: Tensor) -> Any:
+        opened, model = self._sessions(scorer_graphs(self._model.config)), self._model
+        if session := opened.sessions.get(WHOLE):
+            parts = session, vocabulary, model.phrasebook, model.config.scorer_shape
+            return [graph_offers(*parts, words, vocabulary.slots(words)) for words in sentences]
         with torch_threads(1):
-            return twin.find_offers(*args, **inputs)
-
-
-def _damaged(file: Path, cause: object) -> OSError:
-    return OSError(f"{file} is missing or damaged, so delete {file.parent} and export again: {cause}")
+            return opened.twin.find_offers(vocabulary, sentences, **inputs)
 
 
 class _Sessions:
-    def __init__(self, folder: Path, graphs: tuple[str, ...], threads: int) -> None:
-        try:
-            import onnxruntime
-        except ImportError:
-            raise ValueError(NEEDS_EXTRA) from None
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 3
-        options.enable_mem_pattern = False  # It plans for shapes that repeat.
-        # Its threads stay awake within a graph, where products come a millisecond apart, and sleep once it ends.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "3000")
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self.sessions = {}
-        for name in graphs:
-            file = folder / f"{name}.onnx"
-            try:
-                self.sessions[name] = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-            except Exception as error:  # Its errors share no other base class.
-                raise _damaged(file, error) from None
+    def __init__(self, model: EditCLNetwork, folder: Path, graphs: tuple[str, ...], threads: int) -> None:
+        self.sessions = {name: open_session(folder / f"{name}.onnx", threads) for name in graphs}
+        self.twin = copy.copy(model)  # It shares the original's tensors.
+        for name in GRAPHS.keys() & graphs:
+            setattr(self.twin, f"run_{name}", getattr(self, name))
 
     def _run(self, name: str, *inputs: Tensor) -> list[Tensor]:
         feed = {key: tensor.numpy() for key, tensor in zip(GRAPHS[name][0], inputs, strict=True)}
@@ -140,13 +124,14 @@ def load_backend(model: EditCLNetwork, backend: str) -> OnnxModel | None:
         return None
     check_exportable(model.config)
     suits = (model.device.type, model.dtype) == ("cpu", torch.float32)
-    if backend == "auto" and not (suits and all(map(importlib.util.find_spec, ("onnx", "onnxruntime")))):
+    if backend == "auto" and not (suits and is_installed()):
         return None
     if not suits:
         raise ValueError(f"the ONNX back end needs device 'cpu' and float32, not {model.device} and {model.dtype}")
     try:
         mark = fingerprint(model)
-        return OnnxModel(model, _exported(model, mark) or _cached(model, mark))
+        folder = _exported(model, mark) or cached_export(mark, lambda into: export_graphs(model, into, "int8", mark))
+        return OnnxModel(model, folder)
     except (OSError, ValueError) as error:
         if backend == "onnx":
             raise
@@ -159,9 +144,7 @@ def _exported(model: EditCLNetwork, mark: str) -> Path | None:
     location = model.loaded_from
     if not (manifest := location.file(f"{SUBFOLDER}/{MANIFEST}")):
         return None
-    try:
-        found = json.loads(manifest.read_text(encoding="utf-8")).get("fingerprint")
-    except (OSError, ValueError):
+    if not (found := read_manifest(manifest).get("fingerprint")):
         return None
     if found != mark:
         logger.warning("The ONNX graphs in %s are not those of these weights, and are passed over.", location)
@@ -169,17 +152,3 @@ def _exported(model: EditCLNetwork, mark: str) -> Path | None:
     for graph in graphs_of(model.config):
         location.file(f"{SUBFOLDER}/{graph}.onnx")
     return manifest.parent
-
-
-def _cached(model: EditCLNetwork, mark: str) -> Path:
-    folder = Path(os.environ.get("EDITCL_CACHE") or Path(HF_HOME, "editcl")).expanduser() / mark
-    if not (folder / MANIFEST).exists():
-        logger.warning("Exporting the model for ONNX Runtime, once, into %s", folder)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            export_graphs(model, Path(scratch, mark), "int8", mark)
-            folder.mkdir(exist_ok=True)
-            # The manifest goes last, so another process sees a whole export or none.
-            for file in (*(f"{graph}.onnx" for graph in graphs_of(model.config)), MANIFEST):
-                Path(scratch, mark, file).replace(folder / file)
-    return folder

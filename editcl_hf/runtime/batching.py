@@ -5,12 +5,13 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..configuration_editcl import Decoding, EditCLConfig
 from ..search.requests import Request
 from ..text.alignment import beside_draft, with_origins
+from ..text.decoding import Decoding
 from ..text.readability import GRADES, grade
 from ..text.rules import Rules, find_rules
 from ..text.segments import segments
+from ..text.settings import Settings
 from ..text.slots import Slot, SlotVocabulary
 from ..text.words import Word, split_words
 
@@ -43,7 +44,7 @@ class Segment(NamedTuple):
     def text(self) -> str:
         return self.request.text[self.start : self.end]
 
-    def controls(self, config: EditCLConfig) -> dict[str, Any]:
+    def controls(self, config: Settings) -> dict[str, Any]:
         """The request's controls, with the grade that the segment has and the one to reach if its mode takes them."""
         request = self.request
         if request.controls["mode"] not in config.graded_modes:
@@ -53,7 +54,7 @@ class Segment(NamedTuple):
         return {"source_grade": source, "target_grade": target} | request.controls
 
 
-def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, config: EditCLConfig) -> Iterator[Segment]:
+def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, config: Settings) -> Iterator[Segment]:
     if request.within_limits and not request.suggest:
         return
     source, trials = None, _trials(request)
@@ -74,7 +75,7 @@ def segments_of(number: int, request: Request, vocabulary: SlotVocabulary, confi
 
 
 def _with_source(
-    number: int, draft: list[Slot], source: list[Slot], vocabulary: SlotVocabulary, config: EditCLConfig
+    number: int, draft: list[Slot], source: list[Slot], vocabulary: SlotVocabulary, config: Settings
 ) -> tuple[list[Slot], list[Slot]]:
     """What the encoder reads, and the draft's slots with their origins in that."""
     if (tokens := sum(len(slot.pieces) for slot in source)) > config.max_source_tokens:

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ..configuration_editcl import EditCLConfig
 from ..search.requests import OPTIONS
 from ..text.protection import Protection
+from ..text.settings import Settings
 from .editing import Wishes
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def editing_options(given: Mapping[str, Any]) -> dict[str, Any]:
     return options
 
 
-def saved_options(config: EditCLConfig) -> dict[str, Any]:
+def saved_options(config: Settings) -> dict[str, Any]:
     saved = getattr(config, KEY, None) or {}
     try:
         if unknown := [name for name in saved.keys() if name not in _SAVED]:  # noqa: SIM118 (A list has no keys.)
@@ -47,7 +47,7 @@ def saved_options(config: EditCLConfig) -> dict[str, Any]:
 
 
 @contextmanager
-def options_in_config(config: EditCLConfig, options: Mapping[str, Any]) -> Iterator[None]:
+def options_in_config(config: Settings, options: Mapping[str, Any]) -> Iterator[None]:
     """For as long as the model is being saved, since other pipelines may share it."""
     saved = {name: value for name, value in options.items() if name in _SAVED and value is not None}
     if not isinstance(saved.get("count_with", ""), str | os.PathLike):

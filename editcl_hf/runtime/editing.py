@@ -1,15 +1,15 @@
 """From inputs and options to results, whatever runs the model. It uses neither torch nor Transformers' `Pipeline`."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tqdm.auto import tqdm
-
-from ..configuration_editcl import EditCLConfig
 from ..search.requests import Request, read_request
 from ..text.protection import Protection
 from ..text.results import Result
+from ..text.settings import Settings
 from ..text.slots import SlotVocabulary
 from .batching import WINDOW, Segment, batches, segments_of
 from .collecting import Collector
@@ -51,14 +51,20 @@ def in_turn(work: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[tuple[A
     return ((job, work(job)) for job in jobs)
 
 
+def _bar(*items: Any, **settings: Any) -> Any:
+    from tqdm.auto import tqdm  # It takes as long to import as several sentences take to edit.
+
+    return tqdm(*items, desc="Editing", **settings)
+
+
 @dataclass(frozen=True)
 class Editor:
     """Edits texts with a model, of which it knows only the config, the vocabulary and `ask`."""
 
-    config: EditCLConfig
+    config: Settings
     vocabulary: SlotVocabulary
     # What the model says of each segment of a batch: its offers if `is_scored`, or else its candidates, best first.
-    ask: Callable[[Sequence[Segment], Wishes], Sequence[Any]]
+    ask: Callable[..., Sequence[Any]]  # It takes the batch and `wishes`.
     on_cpu: bool = True
     spread: Callable[..., Iterable[tuple[Any, Any]]] = in_turn  # Gives each batch with its answer.
     edit_document: Callable[..., Result] | None = None  # What `document=True` calls.
@@ -78,7 +84,7 @@ class Editor:
         size, quiet = wishes.batch_size, wishes._replace(progress=False)
         chunks = in_chunks(self._read(items, shared), size, size * min(size, WINDOW), lambda one: len(one.request.text))
         results = (result for chunk in chunks for result in self._edit(chunk, shared, quiet))
-        return iter(tqdm(results, desc="Editing", unit="text")) if wishes.progress else results
+        return iter(_bar(results, unit="text")) if wishes.progress else results
 
     def _read(self, items: Iterable[Any], shared: dict[str, Any]) -> Iterator[_Input]:
         number = -1
@@ -118,11 +124,14 @@ class Editor:
         total = sum(len(request.text) for request in requests.values())
         # With `progress` unset, the bar shows on a terminal once the work has taken two seconds.
         hidden = not wishes.progress if wishes.progress is not None else None if total > 5000 else True
-        with tqdm(total=total, desc="Editing", unit="char", unit_scale=True, delay=2, disable=hidden) as bar:
-            for batch, answers in self.spread(lambda job: self.ask(job, wishes), jobs):
+        shown = {"total": total, "unit": "char", "unit_scale": True, "delay": 2, "disable": hidden}
+        with nullcontext() if hidden else _bar(**shown) as bar:
+            for batch, answers in self.spread(functools.partial(self.ask, wishes=wishes), jobs):
                 add = Collector.add_offers if is_scored(batch) else Collector.add_outcomes
                 for segment, found in zip(batch, answers, strict=True):
                     add(collectors[segment.number], segment, found)
-                bar.update(sum(segment.end - segment.start for segment in batch if segment.trial is None))
-            bar.update(total - bar.n)
+                if bar is not None:
+                    bar.update(sum(segment.end - segment.start for segment in batch if segment.trial is None))
+            if bar is not None:
+                bar.update(total - bar.n)
         return {number: collector.result() for number, collector in collectors.items()}

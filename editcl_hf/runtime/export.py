@@ -1,9 +1,10 @@
 """Writing a model's heavy parts as ONNX graphs, with a free batch size and length."""
 
 import copy
+import functools
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,10 @@ from ..configuration_editcl import EditCLConfig
 from ..network.model import EditCLNetwork
 from ..saved.fingerprint import fingerprint
 from .quantization import quantize
+from .scorer_graph import check_scorer_graph, scorer_graph
+from .sessions import MANIFEST, NEEDS_EXTRA, WHOLE, has_whole_graph
 
 PRECISIONS = ("int8", "fp32")
-MANIFEST = "export.json"
-NEEDS_EXTRA = "the ONNX back end needs onnx and onnxruntime: pip install 'editcl_hf[onnx]'"
 
 # Each graph's inputs and outputs, with their free axes.
 _TOKENS, _SLOTS = {0: "batch", 1: "tokens"}, {0: "batch", 1: "slots"}
@@ -27,12 +28,17 @@ GRAPHS: dict[str, tuple[dict[str, dict[int, str]], dict[str, dict[int, str]]]] =
     "vocabulary": ({"query": {0: "rows"}}, {"logits": {0: "rows"}}),
     "layers": ({"embedded": _TOKENS, "mask": _TOKENS}, {"states": _TOKENS}),
 }
-SCORER_GRAPHS, HEAD_GRAPHS = ("layers",), ("encoder", "decoder", "vocabulary")
+HEAD_GRAPHS = ("encoder", "decoder", "vocabulary")
+
+
+def scorer_graphs(config: EditCLConfig) -> tuple[str, ...]:
+    """Over other encoders than T5's, the scorer itself stays in PyTorch."""
+    return () if config.scorer is None else (WHOLE,) if has_whole_graph(config) else ("layers",)
 
 
 def graphs_of(config: EditCLConfig) -> tuple[str, ...]:
     """The names of a model's graphs."""
-    return HEAD_GRAPHS if config.scorer is None else SCORER_GRAPHS + HEAD_GRAPHS
+    return scorer_graphs(config) + HEAD_GRAPHS
 
 
 def check_exportable(config: EditCLConfig) -> None:
@@ -66,16 +72,19 @@ def sample_inputs(model: EditCLNetwork, batch: int, tokens: int, slots: int) -> 
         "decoder": (hidden, mask, model.run_encoder(embedded, source_mask)[1], source_mask),
         "vocabulary": (torch.randn(batch, embedded.shape[2], generator=generator),),
     }
-    return {name: inputs[name] for name in graphs_of(model.config)}
+    return {name: inputs[name] for name in graphs_of(model.config) if name != WHOLE}
 
 
 @torch.no_grad()
-def export_graphs(model: EditCLNetwork, folder: Path, precision: str, mark: str | None = None) -> None:
+def export_graphs(
+    model: EditCLNetwork, folder: Path, precision: str, mark: str | None = None, names: Sequence[str] = ()
+) -> None:
     """Write the graphs into `folder`. Each is first checked against PyTorch, at sizes other than the traced ones.
 
-    `mark` is the model's fingerprint, if the caller has it already.
+    `mark` is the model's fingerprint, if the caller has it already. `names` are the graphs to write, if not all.
     """
-    check_exportable(model.config)
+    if not names:
+        check_exportable(model.config)
     try:
         import onnx
         import onnxruntime
@@ -96,22 +105,33 @@ def export_graphs(model: EditCLNetwork, folder: Path, precision: str, mark: str 
         "decoder": model.run_decoder,
         "vocabulary": vocabulary,
     }
-    traced, other = sample_inputs(model, 2, 9, 7), sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
+
+    def run(graph: Any, feed: dict[str, Any]) -> list[Tensor]:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.add_session_config_entry("session.disable_prepacking", "1")
+        session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        return list(map(torch.from_numpy, session.run(None, {key: value.numpy() for key, value in feed.items()})))
+
     folder.mkdir(parents=True, exist_ok=True)
-    for name in graphs_of(model.config):
+    if WHOLE in (names := names or graphs_of(model.config)):
+        onnx.save(scorer_graph(onnx, model, int8=False), file := folder / f"{WHOLE}.onnx")
+        check_scorer_graph(model, functools.partial(run, file))
+        if precision == "int8":
+            onnx.save(scorer_graph(onnx, model, int8=True), file)
+    if names := [name for name in names if name != WHOLE]:
+        traced = sample_inputs(model, 2, 9, 7)
+        other = sample_inputs(model, 3, min(150, model.config.max_source_tokens), 12)
+    for name in names:
         inputs, outputs = GRAPHS[name]
         if name == "vocabulary":  # Made last, since each graph's export holds several copies of its weights.
             table, prior = model.output_table()
             table = table.detach().T
         file = folder / f"{name}.onnx"
         _trace(_Part(model, functions[name]).eval(), traced[name], inputs, outputs, file)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        options.add_session_config_entry("session.disable_prepacking", "1")
-        feed = {key: tensor.numpy() for key, tensor in zip(inputs, other[name], strict=True)}
-        found = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"]).run(None, feed)[-1]
+        found = run(file, dict(zip(inputs, other[name], strict=True)))[-1]
         expected = functions[name](*other[name])
-        if not torch.allclose(torch.from_numpy(found), expected[-1] if name == "encoder" else expected, 1e-2, 1e-2):
+        if not torch.allclose(found, expected[-1] if name == "encoder" else expected, 1e-2, 1e-2):
             raise ValueError(f"this model's {name} gives other results in ONNX than in PyTorch: use the torch back end")
         if precision == "int8":
             graph = onnx.load(file)

@@ -3,6 +3,7 @@
 ONNX Runtime's own dynamic quantisation takes one scale for a whole batch. Here each token has its own.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,14 @@ import numpy as np
 # Without VNNI, x86 adds two products of 8 bits in 16, which a weight beyond this could overflow.
 LARGEST_WEIGHT = 63
 SMALLEST_MATRIX = 1024  # weights
+GROUP = 64  # The embeddings' weights that share a scale. It is as in an int8 model's files, so those lose nothing more.
+
+
+def quantize_table(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Embeddings as int8, `[tokens, groups, weights]`, and their scales."""
+    groups = table.reshape(len(table), -1, math.gcd(GROUP, table.shape[1]))
+    scales = np.maximum(np.abs(groups).max(2, keepdims=True), 1e-20) / 127
+    return np.rint(groups / scales).astype(np.int8), scales
 
 
 def quantize(onnx: Any, proto: Any) -> None:
@@ -74,6 +83,22 @@ def quantize(onnx: Any, proto: Any) -> None:
     kept = [tensor for name, tensor in weights.items() if name in used]
     graph.CopyFrom(onnx.helper.make_graph(needed[::-1], graph.name, graph.input, graph.output, kept))
     proto.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+
+
+def quantize_lstms(onnx: Any, graph: Any) -> None:
+    """After `quantize`, and only for a graph that takes one sentence: here all of a run's words share a scale."""
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    for node in (node for node in graph.node if node.op_type == "LSTM"):
+        node.op_type, node.domain = "DynamicQuantizeLSTM", "com.microsoft"
+        node.input.extend([""] * (8 - len(node.input)))
+        for name in node.input[1:3]:
+            matrices = onnx.numpy_helper.to_array(weights[name]).transpose(0, 2, 1)
+            steps = np.maximum(np.abs(matrices).max(1), 1e-20) / LARGEST_WEIGHT
+            rounded = np.rint(matrices / steps[:, None]).astype(np.int8)
+            weights[name].CopyFrom(onnx.numpy_helper.from_array(rounded, name))
+            for part, values in (("scales", steps), ("zeros", np.zeros(steps.shape, np.int8))):
+                graph.initializer.append(onnx.numpy_helper.from_array(values, f"{name}.{part}"))
+                node.input.append(f"{name}.{part}")
 
 
 def _inputs(node: Any) -> Iterator[str]:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..configuration_editcl import Decoding
 from ..network.state import State
 from ..network.vocabulary import Vocabulary, pad
 from ..search.generation import EditCLGenerationMixin
 from ..search.loop import EditCLGenerateOutput, Iteration
 from ..search.requests import Request, read_request
 from ..text.alignment import align
+from ..text.decoding import Decoding
 from ..text.results import Result
 from ..text.words import fold
 from .batching import Segment

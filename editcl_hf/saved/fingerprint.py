@@ -6,8 +6,7 @@ import json
 import torch
 
 from ..network.model import EditCLNetwork
-
-GRAPH_VERSION = 1  # Part of the fingerprint, so a change to the ONNX graphs must raise it.
+from ..text.settings import GRAPH_VERSION
 
 
 def fingerprint(model: EditCLNetwork) -> str:
@@ -16,7 +15,7 @@ def fingerprint(model: EditCLNetwork) -> str:
     backbone = {key: value for key, value in (config.backbone or {}).items() if key != "transformers_version"}
     digest = hashlib.sha256(json.dumps([GRAPH_VERSION, config.num_attention_heads, backbone], sort_keys=True).encode())
     if config.scorer is not None:
-        digest.update(json.dumps(list(config.scorer_shape.layers)).encode())
+        digest.update(json.dumps({"layers": list(config.scorer_shape.layers)}).encode())
     for name, tensor in sorted(model.state_dict().items()):
         digest.update(name.encode())
         digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..configuration_editcl import Decoding
 from ..network.chain import NEVER
 from ..network.layers import Memory
 from ..network.model import EditCLNetwork
 from ..network.state import State, gaps_between
 from ..network.vocabulary import Trait
+from ..text.decoding import Decoding
 from .goals import Goals
 from .guards import Guards
 from .step import TINY, Step, best_pointers, place

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..configuration_editcl import Decoding
 from ..network.layers import Memory
 from ..network.model import EditCLNetwork
 from ..network.warm import fill
+from ..text.decoding import Decoding
 from .reading import Reading
 
 # Filling is the costly part, so a seam is passed over if its log-probability is below the first of these,

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..configuration_editcl import Decoding
 from ..network.chain import NEVER, best_paths, edge_scores
 from ..network.insertion import insert_fills
 from ..network.layers import Memory
 from ..network.model import EditCLNetwork
 from ..network.state import PAD, State
 from ..network.vocabulary import Trait
+from ..text.decoding import Decoding
 from .bridges import Bridges, best_bridges, propose_bridges
 from .clashes import bad_bridges, bad_joins
 from .goals import Goals, measure, penalties

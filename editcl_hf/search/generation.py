@@ -10,9 +10,9 @@ from torch import Tensor
 from transformers import GenerationConfig
 from transformers.utils import logging
 
-from ..configuration_editcl import FLOORS, Decoding
 from ..network.scoring import EditCLScoringNetwork
 from ..network.state import State
+from ..text.decoding import FLOORS, Decoding
 from ..text.readability import GRADES
 from ..text.readability import grade as reading_grade
 from .goals import Goals

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..configuration_editcl import Decoding
+from ..text.decoding import Decoding
 from ..text.kinds import Kind
 from ..text.readability import ari_of_counts
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from transformers.utils import ModelOutput
 
-from ..configuration_editcl import Decoding
 from ..network.chain import NEVER
 from ..network.layers import Memory
 from ..network.model import EditCLNetwork
 from ..network.state import State, concatenate, fingerprints
+from ..text.decoding import Decoding
 from ..text.kinds import Kind
 from .argmax_search import argmax_step
 from .chain_search import chain_step

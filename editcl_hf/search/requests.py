@@ -8,14 +8,13 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any
 
-from transformers import AutoTokenizer
-
-from ..configuration_editcl import Decoding, EditCLConfig
 from ..text.counting import token_counter
+from ..text.decoding import Decoding
 from ..text.offers import Taste
 from ..text.protection import Protection, merge_spans
 from ..text.readability import GRADES
 from ..text.selection import Goal
+from ..text.settings import Settings
 
 MAX_CHARACTERS = 10_000_000
 LIMITS = ("max_chars", "max_words", "max_tokens")
@@ -69,7 +68,7 @@ class Request:
         return Taste(own.floor(self.goal != Goal()), *deletions, *insertions, own.first_weight * deleting)
 
 
-def read_request(item: Any, options: Mapping[str, Any], config: EditCLConfig, where: str = "the input") -> Request:
+def read_request(item: Any, options: Mapping[str, Any], config: Settings, where: str = "the input") -> Request:
     """`item` is a string, or a dict whose settings add to (`protect`, `controls`) or replace those in `options`."""
     if isinstance(item, str):
         item = {"text": item}
@@ -136,6 +135,8 @@ def _read_limits(settings: Mapping[str, Any]) -> Goal:
 
 @functools.lru_cache(maxsize=4)
 def _load_tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
     try:
         return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:

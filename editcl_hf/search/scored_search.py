@@ -5,16 +5,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..network.scorer import UNMARKED
+from ..network.scorer import FURTHER_SPANS, UNMARKED
 from ..network.scoring import EditCLScoringNetwork
 from ..network.swaps import NO_TALLIES, stack_changes
 from ..network.vocabulary import Vocabulary
 from ..text.changes import Change, is_plain_deletion
 from ..text.offers import Offer
 from ..text.words import Word
-
-# As many spans are reviewed as a sentence has words, and this many more. The rest are all but never safe.
-FURTHER_SPANS = 8
 
 
 def find_offers(

@@ -4,11 +4,11 @@ import json
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .changes import Change, starts_sentence
-from .words import Word, fold
+from .words import Word, fold, is_mark
 
 LONGEST_PHRASE = 6  # words
 RAREST = 0.02  # A swap that is wanted in a smaller share of its phrase's sentences is not worth scoring.
@@ -63,7 +63,10 @@ class Phrasebook:
         self._index()
 
     def _index(self) -> None:
-        self._openings = {" ".join(old.split()[:n]) for old in self.swaps for n in range(1, old.count(" ") + 2)}
+        self._openings: Collection[str] = {
+            " ".join(old.split()[:n]) for old in self.swaps for n in range(1, old.count(" ") + 2)
+        }
+        self._scored: dict[str, dict[str, list[float]]] = {}  # The features of the phrases that have been met.
 
     def __len__(self) -> int:
         return sum(map(len, self.swaps.values()))
@@ -74,21 +77,32 @@ class Phrasebook:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Phrasebook":
         swaps = json.loads(zlib.decompress(data)) if data else {}
-        return cls({old: {new: Tally(*counts) for new, counts in news.items()} for old, news in swaps.items()})
+        return cls({old: _tallies(news) for old, news in swaps.items()})
+
+    def to_index(self) -> str:
+        """For `PackedPhrasebook`. The order of each phrase's swaps is kept."""
+        return json.dumps({old: json.dumps(self.swaps.get(old, {})) for old in sorted(self._openings)})
+
+    def _swaps_of(self, old: str) -> Mapping[str, Tally]:
+        return self.swaps.get(old, {})
 
     def _phrases(self, words: Sequence[Word]) -> Iterator[tuple[int, int, str]]:
-        for first in range(len(words)):
-            for end in range(first + 1, len(words) + 1):
-                if (old := phrase_of(words, first, end)) not in self._openings:
+        """Those that some phrase starts with."""
+        texts, opening = [word.text.replace("’", "'") for word in words], True
+        for first, text in enumerate(texts):
+            old, end = fold(text) if opening else text, first + 1
+            opening = opening and is_mark(words[first].text)
+            while old in self._openings:
+                yield first, end, old
+                if end == len(texts):
                     break
-                if old in self.swaps:
-                    yield first, end, old
+                old, end = f"{old} {texts[end]}", end + 1
 
     def _counts(self, evidence: Evidence) -> Counter[tuple[str, str, str]]:
         """One sentence's share of the tallies, as phrase, new words (none for the phrase's own) and field."""
         words, found = evidence.words, set()
         if evidence.marked is not None:
-            found |= {(old, "", "seen") for _, _, old in self._phrases(words)}
+            found |= {(old, "", "seen") for _, _, old in self._phrases(words) if old in self.swaps}
         for first, end, new in evidence.marked or ():
             if new:
                 found |= {(old := phrase_of(words, first, end), "", "swapped"), (old, new, "marked")}
@@ -122,13 +136,35 @@ class Phrasebook:
         A training sentence passes its `own` evidence, which is left out. It then meets the tallies as a new one would.
         """
         counts = self._counts(own) if own else None
-        found = {}
-        for first, end, old in self._phrases(words):
-            for new, tally in self.swaps[old].items():
-                tally = _shift(tally, old, new, counts, -1) if counts else tally
-                if tally.worth_scoring:
-                    found[Change(first, end, new)] = tally.features(old, new)
+        return {
+            Change(first, end, new): features
+            for first, end, old in self._phrases(words)
+            for new, features in self._worth_scoring(old, counts).items()
+        }
+
+    def _worth_scoring(self, old: str, less: Counter[tuple[str, str, str]] | None) -> dict[str, list[float]]:
+        if not less and old in self._scored:
+            return self._scored[old]
+        tallies = ((new, _shift(own, old, new, less, -1) if less else own) for new, own in self._swaps_of(old).items())
+        found = {new: tally.features(old, new) for new, tally in tallies if tally.worth_scoring}
+        if not less:
+            self._scored[old] = found
         return found
+
+
+class PackedPhrasebook(Phrasebook):
+    """For `look_up` alone. It opens at once, since it unpacks a phrase's swaps only when a sentence has the phrase."""
+
+    def __init__(self, index: str) -> None:
+        super().__init__()
+        self._openings = self._packed = json.loads(index)
+
+    def _swaps_of(self, old: str) -> Mapping[str, Tally]:
+        return _tallies(json.loads(self._packed[old]))
+
+
+def _tallies(news: Mapping[str, Sequence[int]]) -> dict[str, Tally]:
+    return {new: Tally(*counts) for new, counts in news.items()}
 
 
 def _shift(tally: Tally, old: str, new: str, counts: Counter[tuple[str, str, str]], sign: int) -> Tally:

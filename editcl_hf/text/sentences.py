@@ -1,5 +1,6 @@
 """Where sentences end: by pysbd if it is installed, and otherwise by a plain rule."""
 
+import functools
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -18,6 +19,10 @@ ABBREVIATION = re.compile(
     r"|blvd|rd|vs|etc|cf|al|approx|ca|est|fig|vol|pp|ch|sec|jan|feb|apr|aug|sep|sept|oct|nov|dec|calif|fla"
 )
 OPENER = re.compile(r"\W*(?:The|This|That|These|Those|There|Then|They|He|She|It|We|You|His|Her|Its|But|In|However)\b")
+
+PLAIN_WORD = re.compile(r"(?<=[ -])[A-Za-z][a-z]{2,}\Z")
+CAPITAL = re.compile(r"[A-Z](?:[a-z]|$)")
+ENCLOSING = re.compile(r"""["“”«»()\[\]`‘]|--|(?<!\w)'""")  # pysbd ends no sentence between two of these.
 
 # pysbd's time grows faster than its input, so it sees this many characters at once, plus context on both sides.
 WINDOW = 1000
@@ -65,10 +70,23 @@ def _pysbd_ends(text: str) -> Iterator[int]:
     for _, group in groupby(candidates, key=lambda mark: mark.start() // WINDOW):
         marks = list(group)
         start = max(end, marks[0].start() - CONTEXT)
-        cuts = {start + cut for cut in _pysbd_cuts(text[start : marks[-1].start() + CONTEXT])}
+        window = text[start : marks[-1].start() + CONTEXT]
+        plain = all(map(_is_plain_end, marks)) and not ENCLOSING.search(window)
+        cuts = {mark.end() for mark in marks} if plain else {start + cut for cut in _pysbd_cuts(window)}
         for mark in marks:
             if not cuts.isdisjoint(range(mark.end("stop"), mark.end() + 1)):
                 yield (end := mark.end())
+
+
+def _is_plain_end(mark: re.Match[str]) -> bool:
+    """A full stop between an ordinary word and a capital. pysbd would take milliseconds to agree."""
+    last = PLAIN_WORD.search(mark.string[max(0, mark.start() - 24) : mark.start()])
+    return bool(last and mark[0] == "." and CAPITAL.match(mark["next"]) and last[0].lower() not in _abbreviations())
+
+
+@functools.cache
+def _abbreviations() -> frozenset[str]:
+    return frozenset(pysbd.Segmenter().language_module.Abbreviation.ABBREVIATIONS)
 
 
 def _pysbd_cuts(window: str) -> Iterator[int]:

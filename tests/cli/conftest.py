@@ -45,4 +45,4 @@ def loaded_editor(scored_folder):
 @pytest.fixture
 def scored_editor(scored, loaded_editor, monkeypatch):
     """`editcl edit` uses that model, which is loaded once."""
-    monkeypatch.setattr("editcl_hf.cli.edit.load_editor", lambda *_: loaded_editor)
+    monkeypatch.setattr("editcl_hf.cli.edit.load_quickest", lambda *_: loaded_editor)

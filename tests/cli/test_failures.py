@@ -45,14 +45,14 @@ def test_training_without_room_gets_one_line(editcl, monkeypatch, tokenizer, wri
 
 @pytest.mark.parametrize("allocate", [bytearray, torch.empty])
 def test_running_out_of_memory_gets_one_line(editcl, monkeypatch, allocate):
-    monkeypatch.setattr("editcl_hf.cli.edit.load_editor", lambda *_: allocate(2**60))
+    monkeypatch.setattr("editcl_hf.cli.edit.load_quickest", lambda *_: allocate(2**60))
     run = editcl("edit", "text", "--output", "out.txt")
     assert (run.status, run.err.count("\n"), os.listdir()) == (1, 1, [])
     assert "ran out of memory" in run.err
 
 
 def test_a_bug_keeps_its_traceback(editcl, monkeypatch):
-    monkeypatch.setattr("editcl_hf.cli.edit.load_editor", lambda *_: torch.zeros(2) @ torch.zeros(3))
+    monkeypatch.setattr("editcl_hf.cli.edit.load_quickest", lambda *_: torch.zeros(2) @ torch.zeros(3))
     with pytest.raises(RuntimeError):
         editcl("edit", "text")
 

@@ -66,7 +66,7 @@ def files(editcl):
     ],
 )
 def test_a_refusal_comes_first_and_changes_nothing(editcl, files, monkeypatch, argv, message):
-    monkeypatch.setattr("editcl_hf.cli.edit.load_editor", None)
+    monkeypatch.setattr("editcl_hf.cli.edit.load_quickest", None)
     run = editcl("edit", *argv.split())
     assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
     assert message in run.err

@@ -5,10 +5,10 @@ from datasets import Dataset
 from transformers import T5Config
 
 from editcl_hf import EditCLCollator, EditCLConfig
-from editcl_hf.configuration_editcl import SCORED_MODES
 from editcl_hf.imitation.corpus import declare_controls
 from editcl_hf.imitation.following import describe_switches, follow_data
 from editcl_hf.imitation.replay import Replay
+from editcl_hf.text.decoding import SCORED_MODES
 from editcl_hf.text.switches import GUARDS, MENDING
 
 PLAIN = ("It is a very good day for the cat.", "It is a good day for the cat.")

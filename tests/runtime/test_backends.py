@@ -162,8 +162,8 @@ def test_a_graph_is_opened_when_its_search_first_runs(tiny_scorer, exported, tmp
     assert load()(TEXTS) == editor(TEXTS)
     with pytest.raises(OSError, match="decoder.onnx is missing or damaged"):
         load()(TEXTS, search="chain")
-    (tmp_path / "onnx/layers.onnx").write_bytes(b"cut")
-    with pytest.raises(OSError, match="layers.onnx is missing or damaged"):
+    (tmp_path / "onnx/scorer.onnx").write_bytes(b"cut")
+    with pytest.raises(OSError, match="scorer.onnx is missing or damaged"):
         load()
 
 

@@ -6,10 +6,10 @@ import pytest
 import torch
 from eight_tokens import Network, text_of
 
-from editcl_hf.configuration_editcl import Decoding
 from editcl_hf.search.chain_search import chain_step
 from editcl_hf.search.goals import Goals
 from editcl_hf.search.guards import Guards, guard_rows
+from editcl_hf.text.decoding import Decoding
 from editcl_hf.text.rules import find_rules
 from editcl_hf.text.slots import Slot
 from editcl_hf.text.words import split_words

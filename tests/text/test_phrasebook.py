@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from editcl_hf.text.changes import Change
-from editcl_hf.text.phrasebook import FEATURES, LONGEST_PHRASE, RAREST, Evidence, Phrasebook, Tally
+from editcl_hf.text.phrasebook import FEATURES, LONGEST_PHRASE, RAREST, Evidence, PackedPhrasebook, Phrasebook, Tally
 from editcl_hf.text.words import split_words
 
 
@@ -86,3 +86,19 @@ def test_rare_swaps_and_long_phrases_are_not_offered():
 
 def test_no_bytes_are_an_empty_phrasebook():
     assert len(Phrasebook.from_bytes(b"")) == 0
+
+
+@given(st.lists(evidence(), min_size=1, max_size=6))
+def test_a_packed_phrasebook_offers_the_same_in_the_same_order(sentences):
+    phrasebook = learned(sentences)
+    packed = PackedPhrasebook(phrasebook.to_index())
+    for words, *_ in sentences:
+        assert list(packed.look_up(words).items()) == list(phrasebook.look_up(words).items())
+
+
+def test_learning_more_changes_what_a_phrase_that_was_met_offers():
+    swapped = said("We ran.", [Change(1, 2, "went")])
+    phrasebook = learned([swapped])
+    before = phrasebook.look_up(swapped.words)
+    phrasebook.learn([swapped])
+    assert phrasebook.look_up(swapped.words) == learned([swapped] * 2).look_up(swapped.words) != before

@@ -64,3 +64,17 @@ def test_long_text_is_split_in_bounded_windows(monkeypatch):
     expected[100] = "It ran " + "on and " * 1000 + "on."
     assert sentences(" ".join(expected)) == expected
     assert max(windows) <= 1600
+
+
+@given(
+    st.lists(
+        st.sampled_from([*PIECES, " the", " Gov", " ended", ". The", ". A ", " U.S", ", ", "'s", " 3"]), max_size=12
+    )
+)
+@example([" the", " Gov", ". The", " ended", ". A ", "go"])
+def test_a_plain_end_is_one_that_pysbd_finds(pieces):
+    text = "It ended. Then" + "".join(pieces)
+    quick = split_sentences(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, "_is_plain_end", lambda mark: False)
+        assert split_sentences(text) == quick

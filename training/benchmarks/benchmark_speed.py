@@ -1,12 +1,13 @@
-"""Text in to text out: both back ends against t5-small under `generate` and under CTranslate2, with their quality.
+"""Text in to text out: both back ends against t5-small, under `generate` and CTranslate2, and a token classifier.
 
-python training/benchmarks/benchmark_speed.py --data msr:data/msr --peer runs/msr/seed-1/ar --plot docs/speed.png
+python training/benchmarks/benchmark_speed.py --data msr:data/msr --plot docs/speed.png --into docs/speed.md
 
 The systems take turns on each input, so a noisy machine slows them alike. Run it on a quiet one all the same.
 Without --peer, the peer has random weights and writes as many tokens as we do.
 """
 
 import argparse
+import compileall
 import itertools
 import random
 import statistics
@@ -18,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pages import write_part
 from speed_systems import Process
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5Config
 
@@ -28,7 +30,9 @@ from editcl_hf.metrics import score
 from editcl_hf.saved.card import markdown_table
 
 TORCH, ONNX, GENERATE, CT2 = "EditCL, PyTorch", "EditCL, ONNX int8", "t5-small, generate", "t5-small, CTranslate2 int8"
-OTHER = "Other EditCL model"
+OTHER, COMMAND, CLASSIFIER = "Other EditCL model", "`editcl edit`", "Token classifier, PyTorch"
+CLASSIFIER_MODEL = "google-bert/bert-base-multilingual-cased"  # The encoder of LLMLingua-2's small model.
+STARTS = 5
 LENGTHS = (16, 64, 256)
 QUALITY = {"sari_paper": "SARI", "rouge_l_paper": "ROUGE-L", "length_ratio": "Length"}
 QUALITY |= {"broken_words": "Broken, %", "damage": "Damage, %"}
@@ -45,6 +49,7 @@ def prepare(args: argparse.Namespace, scratch: Path, tokenizer: Any) -> dict[str
         tokenizer.save_pretrained(peer)
     systems = {TORCH: ("editcl", ours), GENERATE: ("generate", common | {"model": peer})}
     systems |= {f"{TORCH}, compiled ({mode})": ("editcl", ours | {"compile_mode": mode}) for mode in args.compile}
+    systems[CLASSIFIER] = ("classifier", common | {"model": CLASSIFIER_MODEL})
     if args.against:
         systems[f"{OTHER}, PyTorch"] = ("editcl", ours | {"model": args.against})
     if args.device == "cpu":
@@ -55,12 +60,30 @@ def prepare(args: argparse.Namespace, scratch: Path, tokenizer: Any) -> dict[str
                 if status := editcl(["export", "--model", model, "--output", folder := str(scratch / f"onnx{number}")]):
                     raise SystemExit(status)
                 systems[name] = ("editcl", ours | {"model": folder, "backend": "onnx"})
+                if Path(folder, "onnx/scorer.onnx").exists():
+                    own = {"model": folder, "threads": torch.get_num_threads(), "batch_size": args.batch_size}
+                    systems[name] = ("onnx", own)
         folder = TransformersConverter(peer).convert(str(scratch / "ct2"), quantization="int8")
         files, cores = {"model": folder, "tokenizer": f"{peer}/tokenizer.json"}, torch.get_num_threads()
         for replicas in (n for n in range(1, cores + 1) if cores % n == 0):
             settings = {"replicas": replicas, "threads": cores // replicas, "batch_size": args.batch_size}
             systems[f"{CT2}, {replicas} × {cores // replicas} threads"] = ("ctranslate2", files | settings)
     return systems
+
+
+def time_starts(settings: dict[str, tuple[str, dict[str, Any]]], text: str) -> dict[str, tuple[float, float]]:
+    """The median seconds from a new process to its first result, and its peak memory, for those that start quickly."""
+    settings = {name: own for name, own in settings.items() if own[0] in ("onnx", "ctranslate2")}
+    if ONNX in settings:
+        settings[COMMAND] = ("command", {"model": settings[ONNX][1]["model"]})
+    starts: dict[str, list[Process]] = {name: [] for name in settings}
+    for _, (name, (kind, own)) in itertools.product(range(STARTS), settings.items()):
+        starts[name].append(Process(kind, own, text))
+        starts[name][-1].close()
+    return {
+        name: (statistics.median(one.first_result for one in own), max(one.first_memory for one in own))
+        for name, own in starts.items()
+    }
 
 
 def take_turns(systems: dict[str, Process], jobs: Sequence[list[str]], tokenizer: Any = None) -> dict[str, list[dict]]:
@@ -109,30 +132,40 @@ def measure(args: argparse.Namespace, systems: dict[str, Process], rows: list[di
             "rate": len(texts) / sum(answer["seconds"] for answer in together[name]),
             "memory": growth[LENGTHS[-1]][name][-1]["memory"],
             "start": system.first_result,
+            "outside": 1 - sum(answer["in_graph"] for answer in alone[name]) / (sum(times) / 1000),
             "growth": [1000 * statistics.median(answer["seconds"] for answer in growth[n][name]) for n in LENGTHS],
             "unlike": sum(a["outputs"] != [outputs[text]] for (text,), a in zip(singles, alone[name], strict=True)),
         }
-        if args.peer or not name.startswith("t5-small"):
+        if "EditCL" in name or (args.peer and name != CLASSIFIER):
             edited = [outputs[row["source"]] for row in rows]
             found[name] |= score([row["source"] for row in rows], edited, list(map(references, rows)), QUALITY)
     return found
 
 
-def describe(found: dict[str, dict]) -> Iterator[str]:
+def describe(found: dict[str, dict], starts: dict[str, tuple[float, float]]) -> Iterator[str]:
     header = ["System", "Median, ms", "95th percentile, ms", "Sentences/s in batches", "Peak memory, MB"]
     header += ["First result, s", f"{' / '.join(map(str, LENGTHS))} tokens, ms", *QUALITY.values()]
     lines = []
     for name, row in found.items():
-        cells = [name, *"{median:.0f} {slow:.0f} {rate:.1f} {memory:.0f} {start:.1f}".format_map(row).split()]
+        cells = [name, *"{median:.1f} {slow:.0f} {rate:.1f} {memory:.0f} {start:.1f}".format_map(row).split()]
         cells.append(" / ".join(f"{value:.0f}" for value in row["growth"]))
         cells += [f"{row[key]:.{1 + (key == 'length_ratio')}f}" if key in row else "" for key in QUALITY]
         lines.append(cells)
     yield from (markdown_table(header, lines), "")
-    for ours, peer in ((TORCH, GENERATE), (ONNX, CT2), (TORCH, f"{OTHER}, PyTorch"), (ONNX, f"{OTHER}, ONNX")):
-        if settings := [row for name, row in found.items() if name.startswith(peer)]:
+    pairs = [(ONNX, CT2), (ONNX, CLASSIFIER), (TORCH, GENERATE), (TORCH, CLASSIFIER)]
+    pairs += [(TORCH, f"{OTHER}, PyTorch"), (ONNX, f"{OTHER}, ONNX")]
+    for ours, peer in pairs:
+        if ours in found and (settings := [row for name, row in found.items() if name.startswith(peer)]):
             single = min(row["median"] for row in settings) / found[ours]["median"]
             batches = found[ours]["rate"] / max(row["rate"] for row in settings)
             yield f"- {ours} against {peer} at its best: {single:.1f} times for one sentence, {batches:.1f} in batches"
+    if COMMAND in starts:
+        (seconds, memory), (peer_seconds, peer_memory) = starts[COMMAND], min(v for n, v in starts.items() if CT2 in n)
+        yield (
+            f"- One run of {COMMAND}: {seconds:.2f} s and {memory:.0f} MB, which is {seconds / peer_seconds:.1f} times "
+            f"CTranslate2's {peer_seconds:.2f} s (and {peer_memory:.0f} MB)"
+        )
+        yield f"- Time outside the graph, for one sentence: {found[ONNX]['outside']:.0%}"
     yield "- Outputs that differ alone and in a batch: " + "; ".join(f"{n} {row['unlike']}" for n, row in found.items())
 
 
@@ -168,11 +201,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--compile", nargs="*", default=[], help="torch.compile modes; reduce-overhead is CUDA graphs")
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--into", type=Path, help="a page whose part between the speed markers is replaced")
     args = parser.parse_args(argv)
+    compileall.compile_dir(Path(editcl_hf.__file__).parent, quiet=1)  # As pip does for the peers.
 
     rows, tokenizer = load_data(args.data, args.split).to_list(), AutoTokenizer.from_pretrained(args.model)
     with tempfile.TemporaryDirectory() as scratch:
         settings = prepare(args, Path(scratch), tokenizer)
+        starts = time_starts(settings, rows[0]["source"])
         systems = {name: Process(kind, own, rows[0]["source"]) for name, (kind, own) in sorted(settings.items())}
         try:
             found = measure(args, systems, rows, tokenizer)
@@ -181,7 +217,11 @@ def main(argv: Sequence[str] | None = None) -> None:
                 system.close()
     hardware = torch.cuda.get_device_name() if "cuda" in args.device else f"{torch.get_num_threads()} CPU threads"
     print(f"{hardware}, {args.dtype}, {args.singles} single sentences, batches of up to {args.batch_size}\n")
-    print("\n".join(describe(found)))
+    for name in found.keys() & starts.keys():
+        found[name]["start"] = starts[name][0]
+    print(text := "\n".join(describe(found, starts)))
+    if args.into:
+        write_part(args.into, "speed", text)
     if args.plot:
         plot(found, args.plot)
 

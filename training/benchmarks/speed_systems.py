@@ -4,17 +4,20 @@ Run as a script with a system's settings, it answers each line of JSON on standa
 """
 
 import json
+import os
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
 # Texts, and for a peer the number of tokens that it must write for each, if it is not to stop by itself.
 System = Callable[[list[str], list[int] | None], list[str]]
 LONGEST_OUTPUT = 256
+IN_GRAPH: list[float] = []  # The seconds of each run of a graph since the last answer.
 
 
 def editcl(model: str, backend: str, device: str, dtype: str, batch_size: int, compile_mode: str = "") -> System:
@@ -27,6 +30,56 @@ def editcl(model: str, backend: str, device: str, dtype: str, batch_size: int, c
         for stack in (editor.model.encoder, editor.model.decoder):
             stack.compile(mode=compile_mode, dynamic=True)
     return lambda texts, _: [result["edited_text"] for result in editor(texts, batch_size=batch_size)]
+
+
+def onnx(model: str, threads: int, batch_size: int) -> System:
+    from onnxruntime import InferenceSession
+
+    from editcl_hf import OnnxEditor
+
+    def timed(*arguments: Any, run: Any = InferenceSession.run) -> Any:
+        start, outputs = time.perf_counter(), run(*arguments)
+        IN_GRAPH.append(time.perf_counter() - start)
+        return outputs
+
+    InferenceSession.run = timed
+    editor = OnnxEditor(model, threads, batch_size=batch_size)
+    return lambda texts, _: [result["edited_text"] for result in editor(texts)]
+
+
+def command(model: str) -> System:
+    """`editcl edit`, which loads the model each time."""
+    from editcl_hf.cli import main
+
+    def run(texts: list[str], _: list[int] | None) -> list[str]:
+        with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
+            if main(["edit", "--model", model, "--output", os.devnull, "--", *texts]):
+                raise OSError("editcl edit failed")
+        return []
+
+    return run
+
+
+def classifier(model: str, device: str, dtype: str, batch_size: int) -> System:
+    """Keeps or drops each token in one pass, as LLMLingua-2 does."""
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    peer = AutoModelForTokenClassification.from_pretrained(model, dtype=dtype).to(device)
+
+    @torch.inference_mode()
+    def run(texts: list[str], _: list[int] | None) -> list[str]:
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
+        outputs: dict[int, str] = {}
+        for at in range(0, len(texts), batch_size):
+            rows = order[at : at + batch_size]
+            inputs = tokenizer([texts[i] for i in rows], padding=True, return_tensors="pt").to(device)
+            kept = inputs.input_ids.where(peer(**inputs).logits.argmax(2) == 1, tokenizer.pad_token_id)
+            outputs.update(zip(rows, tokenizer.batch_decode(kept, skip_special_tokens=True), strict=True))
+        return [outputs[i] for i in range(len(texts))]
+
+    return run
 
 
 def generate(model: str, device: str, dtype: str, batch_size: int) -> System:
@@ -76,7 +129,9 @@ def ctranslate2(model: str, tokenizer: str, replicas: int, threads: int, batch_s
     return run
 
 
-SYSTEMS: dict[str, Callable[..., System]] = {"editcl": editcl, "generate": generate, "ctranslate2": ctranslate2}
+SYSTEMS: dict[str, Callable[..., System]] = {
+    make.__name__: make for make in (editcl, onnx, command, classifier, generate, ctranslate2)
+}
 
 
 def peak_megabytes() -> float:
@@ -87,17 +142,17 @@ def peak_megabytes() -> float:
 
 
 class Process:
-    """A running system. `first_result` is the seconds from its start to its first output."""
+    """A running system. `first_result` is the seconds from its start to its first output, `first_memory` the peak."""
 
     def __init__(self, kind: str, settings: dict[str, Any], text: str) -> None:
         start = time.perf_counter()
         command = [sys.executable, __file__, kind, json.dumps(settings)]
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        self([text])
+        self.first_memory = self([text])["memory"]
         self.first_result = time.perf_counter() - start
 
     def __call__(self, texts: list[str], lengths: list[int] | None = None) -> dict[str, Any]:
-        """`outputs`, the `seconds` that they took, and the peak `memory` so far."""
+        """`outputs`, the `seconds` that they took, those `in_graph`, and the peak `memory` so far."""
         assert self.child.stdin and self.child.stdout
         print(json.dumps([texts, lengths]), file=self.child.stdin, flush=True)
         if not (answer := self.child.stdout.readline()):
@@ -115,7 +170,9 @@ def serve(kind: str, settings: str) -> None:
         start = time.perf_counter()
         outputs = system(texts, lengths)
         seconds = time.perf_counter() - start
-        print(json.dumps({"outputs": outputs, "seconds": seconds, "memory": peak_megabytes()}), flush=True)
+        answer = {"outputs": outputs, "seconds": seconds, "in_graph": sum(IN_GRAPH), "memory": peak_megabytes()}
+        print(json.dumps(answer), flush=True)
+        IN_GRAPH.clear()
 
 
 if __name__ == "__main__":

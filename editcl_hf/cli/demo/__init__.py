@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ...runtime.backends import BACKENDS
+from ...runtime.sessions import BACKENDS
 from ..editing_options import Parser
 from ..loading import load_editor
 from .answering import AUTOMATIC, LONGEST_TEXT, show
