@@ -16,7 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
+from benchmarks import benchmark_serving
 from fastapi import HTTPException
 
 from editcl_hf import DEFAULT_MODEL, EditCLConfig
@@ -207,7 +209,7 @@ BAD = [
     ({"text": "a", "protect": [[0, 2]]}, 422, "not within the 1 characters"),
     ({"text": "a", "protect": ["a"] * (bounds.TERMS + 1)}, 422, "at most 1000 items"),
     ({"text": "a", "protect": "a" * (bounds.TERM_CHARACTERS + 1)}, 422, "at most 100 characters"),
-    ({"text": "a" * 60_000, "protect": ["a", "aa"]}, 413, "more than 100,000 times"),
+    ({"text": "a" * 9000, "protect": ["a" * count + "b" for count in range(40)]}, 413, "more than 250,000 times"),
     ({"text": "a", "query": "a" * (bounds.QUERY_CHARACTERS + 1)}, 422, "at most 1000 characters"),
     ({"text": "a", "num_return_sequences": bounds.CANDIDATES + 1}, 422, "less than or equal to 8"),
     ({"text": "a", "max_iterations": bounds.ITERATIONS + 1}, 422, "less than or equal to 20"),
@@ -407,6 +409,20 @@ def test_the_model_answers_as_the_pipeline_does_and_as_the_page_describes(editor
             assert answer == editor(text, **options, **own)
             for result in answer if isinstance(answer, list) else [answer]:
                 assert Result(**result).model_dump(exclude_unset=True) == result
+
+
+def test_the_benchmark_counts_errors_and_answers_that_are_not_the_editors_own():
+    def answer(items, **_):
+        texts = [item if isinstance(item, str) else item["text"].replace("swap", "other") for item in items]
+        if {"text": "refuse"} in items:
+            raise ValueError("refused")
+        return [{"edited_text": text, "edits": [{"score": 0.5}]} for text in texts]
+
+    with serving(answer) as client:
+        texts = [*map(str, range(60)), "swap", "refuse", "swap"]
+        found = benchmark_serving.run_round(answer, psutil.Process(), client.port, texts, clients=32)
+    assert (found.errors, found.different, len(found.waits)) == (1, 2, 62)
+    assert "| Errors | 1 |" in benchmark_serving.report([found], 32)
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,8 @@ def build_app(
             results = await _unless_caller_leaves(batcher.submit(order), request)
         except ClientDisconnect:
             return Response(status_code=CALLER_LEFT)
+        except asyncio.CancelledError:  # By a second Ctrl+C.
+            raise HTTPException(503, "the server was stopped before it could answer") from None
         if isinstance(results, HTTPException):
             raise results
         answer = to_json(results[0] if order.single else results, inf_nan_mode="null")

@@ -1,6 +1,5 @@
 """From a body's bytes to the editor's inputs. All that can be refused without the model is refused here."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,10 +7,10 @@ from fastapi import HTTPException
 from pydantic import ValidationError
 
 from ...search.requests import read_request
-from ...text.protection import Protection
+from ...text.protection import PREFIX, Protection
 from ...text.results import Item
 from ...text.settings import Settings
-from .limits import MATCHES, Limits
+from .limits import COMPARISONS, Limits
 from .schema import TAGS, EditRequest
 
 FOR_A_WHOLE_CALL = ("num_return_sequences", "return_steps")
@@ -52,7 +51,7 @@ def read_order(body: bytes, config: Settings, options: Mapping[str, Any], limits
     items = [_with_options(text, shared) for text in texts]
     if (size := sum(map(size_of, items))) > limits.characters:
         raise HTTPException(413, f"the request has {size:,} characters, and the limit is {limits.characters:,}")
-    _limit_matches(items)
+    _limit_comparisons(items)
     # A bad option is refused even with nothing to edit.
     for number, item in enumerate(items or [shared | {"text": "", "protect": None}]):
         try:
@@ -65,21 +64,26 @@ def read_order(body: bytes, config: Settings, options: Mapping[str, Any], limits
 
 def _with_options(text: str | Item, shared: Item) -> Item:
     """As in a call of the pipeline, a text's `protect` and `controls` add to the shared ones, and the rest replace."""
-    own = {"text": text} if isinstance(text, str) else text
+    own: Item = {"text": text} if isinstance(text, str) else text
     item = shared | own
     if "protect" in item:
-        given = (options.get("protect", []) for options in (shared, own))
+        given: list[Any] = [shared.get("protect", []), own.get("protect", [])]
         item["protect"] = [part for parts in given for part in ([parts] if isinstance(parts, str) else parts)]
     if "controls" in item:
         item["controls"] = shared.get("controls", {}) | own.get("controls", {})
     return item
 
 
-def _limit_matches(items: list[Item]) -> None:
-    protected = (item for item in items if item.get("protect"))
-    found = (Protection.read(item["protect"]).glossary.find(item.get("draft", item["text"])) for item in protected)
-    if next(itertools.islice(itertools.chain.from_iterable(found), MATCHES, None), None):
-        raise HTTPException(413, f"the strings in protect occur more than {MATCHES:,} times, which is the limit")
+def _limit_comparisons(items: list[Item]) -> None:
+    """A glossary's terms are compared with the text wherever their prefix occurs, once for each length."""
+    count = 0
+    for item in (item for item in items if item.get("protect")):
+        text: str = item.get("draft", item["text"])
+        for width, lengths in Protection.read(item["protect"]).glossary.lengths.items():
+            count += sum(len(lengths.get(text[at : at + width], ())) for at in range(len(text) - width + 1))
+        if count > COMPARISONS:
+            cause = f"the strings in protect, or their first {PREFIX} characters, occur more than {COMPARISONS:,} times"
+            raise HTTPException(413, f"{cause}, which is the limit")
 
 
 def _check(item: Item, wishes: Mapping[str, Any], config: Settings, count_with: str | None, where: str) -> None:
