@@ -18,7 +18,6 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from benchmarks import benchmark_serving
 from fastapi import HTTPException
 
 from editcl_hf import DEFAULT_MODEL, EditCLConfig
@@ -32,6 +31,7 @@ from editcl_hf.cli.serve.listening import allowed_hosts, listen
 from editcl_hf.cli.serve.running import build_server
 from editcl_hf.cli.serve.schema import Options, Result
 from editcl_hf.search.requests import OPTIONS
+from training.benchmarks import benchmark_serving
 
 MODES = ["compress", "headline", "simplify"]
 CONFIG = EditCLConfig(control_tokens=[*(f"mode={mode}" for mode in MODES), "tone=plain"], graded_modes=["simplify"])

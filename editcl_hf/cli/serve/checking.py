@@ -78,7 +78,7 @@ def _limit_comparisons(items: list[Item]) -> None:
     """A glossary's terms are compared with the text wherever their prefix occurs, once for each length."""
     count = 0
     for item in (item for item in items if item.get("protect")):
-        text: str = item.get("draft", item["text"])
+        text = item["draft" if "draft" in item else "text"]
         for width, lengths in Protection.read(item["protect"]).glossary.lengths.items():
             count += sum(len(lengths.get(text[at : at + width], ())) for at in range(len(text) - width + 1))
         if count > COMPARISONS:
