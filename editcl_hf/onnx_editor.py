@@ -2,18 +2,19 @@
 
 import functools
 import io
+import itertools
 import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from .bundled import DEFAULT_MODEL
-from .runtime.batching import Segment
+from .runtime.batching import Segment, batches
 from .runtime.cores import share_cores, usual_threads
 from .runtime.defaults import saved_options
 from .runtime.editing import Editor, Wishes, is_scored, read_options
@@ -27,6 +28,8 @@ from .text.suggesting import LIKELY
 from .text.tokens import SpecialTokens, WordTokenizer
 
 logger = logging.getLogger(__name__)
+
+JOB = 2  # sentences
 
 
 class OnnxEditor:
@@ -68,7 +71,7 @@ class OnnxEditor:
     def __call__(self, inputs: Any, **options: Any) -> Any:
         options = self.options | options
         options |= {name: value for name, value in self._saved.items() if options.get(name) is None}
-        editor = Editor(self.config, self.vocabulary, self._ask, True, self._spread, _edit_document)
+        editor = Editor(self.config, self.vocabulary, self._ask, True, self._spread, _edit_document, _in_turn)
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             return editor.edit(inputs, **options)
         whole, size = isinstance(inputs, Sized | io.IOBase), read_options(options)[0].batch_size
@@ -109,6 +112,16 @@ class OnnxEditor:
             return self._pipeline.ask(batch, wishes)
         parts = self._session(threads), self.vocabulary, self._phrasebook, self.config.scorer_shape
         return [graph_offers(*parts, segment.words, segment.source, _floor(segment)) for segment in batch]
+
+
+def _in_turn(segments: Iterator[Segment], size: int, on_cpu: bool) -> Iterator[list[Segment]]:
+    """The graph takes one sentence, so sorting gains nothing, and small jobs keep every core busy to the end."""
+    for scored, run in itertools.groupby(segments, key=lambda segment: is_scored([segment])):
+        if scored:
+            while job := list(itertools.islice(run, JOB)):
+                yield job
+        else:
+            yield from batches(run, size, on_cpu)
 
 
 def _floor(segment: Segment) -> float:

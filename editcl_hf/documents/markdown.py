@@ -84,7 +84,7 @@ class Markdown:
                         start = open_tags.pop(tag[2], start)
                     else:
                         open_tags[tag[2]] = start
-                spans.append((start, state.pos))
+                spans.append((start, min(state.pos, len(prose))))  # Deep nesting sends the parser past the end.
                 if prose[start] == "$":  # It may be no formula, and end inside code or a link, as in "$A or `$B`".
                     state.pos = start + 1
         return sorted(spans)

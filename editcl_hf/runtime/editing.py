@@ -68,6 +68,7 @@ class Editor:
     on_cpu: bool = True
     spread: Callable[..., Iterable[tuple[Any, Any]]] = in_turn  # Gives each batch with its answer.
     edit_document: Callable[..., Result] | None = None  # What `document=True` calls.
+    group: Callable[[Iterator[Segment], int, bool], Iterator[list[Segment]]] = batches
 
     def edit(self, item: Any, **options: Any) -> Result:
         wishes, shared = read_options(options)
@@ -120,7 +121,7 @@ class Editor:
         count, with_steps = wishes.num_return_sequences, wishes.return_steps
         collectors = {number: Collector(request, count, with_steps) for number, request in requests.items()}
         segments = (s for i, request in requests.items() for s in segments_of(i, request, self.vocabulary, self.config))
-        jobs = batches(segments, wishes.batch_size, self.on_cpu)
+        jobs = self.group(segments, wishes.batch_size, self.on_cpu)
         total = sum(len(request.text) for request in requests.values())
         # With `progress` unset, the bar shows on a terminal once the work has taken two seconds.
         hidden = not wishes.progress if wishes.progress is not None else None if total > 5000 else True

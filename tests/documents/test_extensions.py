@@ -1,6 +1,7 @@
 import pytest
 
 from editcl_hf.documents.editing import edit_document
+from editcl_hf.documents.markdown import Markdown
 
 # The fake editor drops "very ". Here VERY marks each that should go, and the others must stay.
 CASES = {
@@ -67,3 +68,8 @@ def test_only_prose_is_edited(fake_editor, name, line_end):
 @pytest.mark.parametrize("text", ["see !!! note", "see ::: note", "see [^1]: A note."])
 def test_an_edit_does_not_make_an_extension(fake_editor, text):
     assert edit_document(text, fake_editor)["edited_text"] == text
+
+
+def test_markup_that_is_nested_too_deeply_ends_with_its_text():
+    text = "[" * 21
+    assert max(end for _, end in Markdown(text).markup(text)) == len(text)

@@ -34,12 +34,12 @@ def draw_batches(rows: Sequence[Row], clean_share: float, rng: random.Random) ->
     return batches
 
 
-def train(rows: Sequence[Row], seconds: float, clean_share: float, folder: Path, name: str = MODEL) -> int:
+def train(rows: Sequence[Row], seconds: float, clean_share: float, folder: Path) -> int:
     """The learning rate follows the clock, so that it has decayed when the time is up. Returns the pairs seen."""
     set_seed(1)
     tokenizer, model = (
-        AutoTokenizer.from_pretrained(name),
-        AutoModelForSeq2SeqLM.from_pretrained(name, dropout_rate=0.0),
+        AutoTokenizer.from_pretrained(MODEL),
+        AutoModelForSeq2SeqLM.from_pretrained(MODEL, dropout_rate=0.0),
     )
     optimizer = torch.optim.AdamW(model.train().parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
     rng, start, seen = random.Random(1), time.process_time(), 0
