@@ -108,6 +108,7 @@ class EditCLTrainingArguments(TrainingArguments):
 
     follow_data: bool | None = option(None, "Switch off the guards and the mending that the targets break.")
     fit_decoding: bool | None = option(None, "With a dev set of pairs, end by fitting the decoding to its metric.")
+    fit_trials: int | None = option(None, "The most settings that fitting tries for a mode: by default 40.")
     predict_with_generate: bool = option(True, "Edit the dev set in each evaluation. If not, only its loss is found.")
     generation_max_length: int | None = option(None, "Cut the outputs of an evaluation at this many tokens.")
     generation_num_beams: int | None = option(None, "Only 1: there is no beam search.")
@@ -124,8 +125,9 @@ class EditCLTrainingArguments(TrainingArguments):
         for name in (*shares, "shuffle_probability", "initial_competence", "final_competence"):
             if not 0 <= (getattr(self, name) or 0) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
-        if self.max_tokens_per_batch is not None and self.max_tokens_per_batch < 1:
-            raise ValueError(f"max_tokens_per_batch must be 1 or more, not {self.max_tokens_per_batch}")
+        for name in ("max_tokens_per_batch", "fit_trials"):
+            if getattr(self, name) is not None and getattr(self, name) < 1:
+                raise ValueError(f"{name} must be 1 or more, not {getattr(self, name)}")
         for name, remedy in REFUSED.items():
             if getattr(self, name):
                 raise ValueError(f"{name} is not supported: {remedy}")

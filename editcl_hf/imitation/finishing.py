@@ -52,9 +52,8 @@ class FittingTrainer(EvaluatingTrainer):
             rows = [row for row in dev if row["source"] and row["target"]]
             metric, greater = self._metric(rows, wanted)
             modes = modes_of(config, training_rows)
-            self.fitted = fit_decoding(
-                self.model, self.processing_class, rows, metric, greater_is_better=greater, modes=modes
-            )
+            options = {"greater_is_better": greater, "modes": modes, "trials": self.args.fit_trials}
+            self.fitted = fit_decoding(self.model, self.processing_class, rows, metric, **options)
         except Exception as error:
             config.decoding = before
             logger.warning("The decoding stays as it was, since fitting it failed: %r", error, exc_info=True)

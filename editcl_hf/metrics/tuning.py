@@ -13,6 +13,7 @@ GRID: dict[str, list[Any]] = {
     "deletion_bias": [-3, -2, -1.5, -1, -0.6, -0.3, 0, 0.3, 0.6, 1, 1.5, 2, 3],
     "insertion_bias": [-8, -4, -2, -1, 0, 1, 2, 3, 4, 6],
     "min_confidence": [0.02, 0.1, 0.3, 0.5, 0.7, 0.9],
+    "fill_weight": [0, 0.3, 0.6, 1],
     "consensus": [0, 0.5, 1, 2, 3, 5],
     "join_weight": [0.5, 1, 2, 3, 5, 8],
     "move_confidence": [0.3, 0.5, 0.7, 0.9, 1],
@@ -21,6 +22,9 @@ GRID: dict[str, list[Any]] = {
     "usual_ratio": [None, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4],
     "ratio_weight": [5, 10, 20, 40, 80],
 }
+# The defaults suit deleting. Rewriting needs several settings moved at once, since no one of them gains much alone.
+_REWRITING = {"copy_weight": 1, "fill_weight": 0.3, "min_confidence": 0.1}
+LEAPS = [_REWRITING, _REWRITING | {"insertion_bias": 1, "min_confidence": 0.02}]
 FLOOR_STEPS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.99]
 WEIGHT_STEPS = [0.05, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5]
 WEIGHTS = ("trim_weight", "cut_weight", "swap_weight", "split_weight", "first_weight")
@@ -88,7 +92,7 @@ def fit(
     sweep: bool = False,
     worth_taking: Callable[[Trial, Trial], bool] | None = None,
 ) -> Iterator[Trial]:
-    """Coordinate search from `start`, yielding each trial that beats all before it.
+    """Coordinate search from `start`, after any `LEAPS` within the grid, yielding each trial that beats all before it.
 
     `scorer(settings)` edits the dev set and returns a function from a metric's name to its score. A trial that has
     already lost is not scored further, so the dearest limit belongs last. A direction is given up once it stops
@@ -118,6 +122,13 @@ def fit(
     if best is None:
         raise ValueError(f"trials must be 1 or more, not {trials}")
     yield best
+
+    def wins(trial: Trial, best: Trial) -> bool:
+        return trial.excess < best.excess or worth_taking is None or worth_taking(trial, best)
+
+    for leap in LEAPS:
+        if leap.keys() <= grid.keys() and (better := attempt(start | leap, best)) and wins(better, best):
+            yield (best := better)
     before = None
     while best is not before:
         before = best
@@ -129,7 +140,7 @@ def fit(
                 while 0 <= (at := at + direction) < len(values) and (sweep or misses < 1 + (best.excess > 0)):
                     if not (better := attempt(settings := best.settings | {name: values[at]}, best)):
                         misses += 0.5 if settings in ties else 1
-                    elif better.excess < best.excess or worth_taking is None or worth_taking(better, best):
+                    elif wins(better, best):
                         best, misses = better, 0.0
                         yield best
 

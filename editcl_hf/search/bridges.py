@@ -45,15 +45,15 @@ def propose_bridges(
     # Sure words are not enough if their number is in doubt: ". It" is then likely short of a verb.
     shares = counts.log_softmax(1)
     scores = reading.transitions[at][:, None] + counts + settings.insertion_bias
+    weight = max(settings.fill_weight, LEAST_CONFIDENCE)
     floors = torch.maximum(
-        math.log(max(settings.min_confidence, LEAST_CONFIDENCE)) - shares, joins[at][:, None] - scores
+        math.log(max(settings.min_confidence, LEAST_CONFIDENCE)) - shares, (joins[at][:, None] - scores) / weight
     )
     found = ((reading.marginals[at][:, None] + counts > unlikely) & (floors <= 0)).nonzero(as_tuple=True)
     gaps, floors = gaps[found[0]], floors[found]
     tokens, log_probs = fill(network, reading.decoded, reading.state, memory, gaps, found[1] + 1, floors)
-    return Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + log_probs).select(
-        log_probs >= floors
-    )
+    bridges = Bridges(gaps, tokens, (shares[found] + log_probs).exp(), scores[found] + weight * log_probs)
+    return bridges.select(log_probs >= floors)
 
 
 def best_bridges(joins: Tensor, bridges: Bridges) -> tuple[Tensor, Tensor]:

@@ -44,11 +44,6 @@ class Decoding:
     insertion_bias: float = 0.0
     guards: bool = True
     mend: bool = True
-    switches: Any = ()  # Single guards and mending rules: given as a dict, and kept as its items.
-    language: str | None = None
-    # These steer the heads' searches only.
-    max_sentences: int | None = None
-    spaced_marks: bool = False
     # These steer the chain search only.
     min_confidence: float = 0.3
     move_confidence: float = 0.7
@@ -60,6 +55,13 @@ class Decoding:
     ratio_weight: float = 10.0
     grade_weight: float = 1.0
     grade_drop: int = 3
+    fill_weight: float = 1.0
+    # These hold under any search.
+    switches: Any = ()  # Single guards and mending rules: given as a dict, and kept as its items.
+    language: str | None = None
+    # These steer the heads' searches only.
+    max_sentences: int | None = None
+    spaced_marks: bool = False
     # The floor holds under any search. The rest steer the scored search only.
     min_score: float | None = None
     goal_min_score: float | None = None

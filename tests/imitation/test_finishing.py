@@ -14,7 +14,7 @@ def asked(monkeypatch):
     """What each fit was asked for: the size of the dev set, the metric's name and its direction."""
     calls = []
 
-    def fit(model, tokenizer, dev, metric, greater_is_better, modes):
+    def fit(model, tokenizer, dev, metric, greater_is_better, modes, trials):
         calls.append((len(dev), getattr(metric, "__name__", metric), greater_is_better))
         return {}
 

@@ -86,6 +86,14 @@ def test_without_a_good_bridge_the_words_stay(token, options, expected):
     assert search(Network(SOURCE, **SWAP, writes={None: {token: 0.9, "ana": 0.1}}), **options)[0] == [expected]
 
 
+def test_a_low_fill_weight_lets_words_of_which_several_would_do_win():
+    network = Network(SOURCE, **SWAP, writes={None: {"soon": 0.4, "ana": 0.3, "very": 0.3}})
+    assert search(network)[0] == ["ana left early ."]
+    texts, step = search(network, fill_weight=0.5)
+    assert texts == ["ana left soon ."]
+    assert step.scores.exp().item() == pytest.approx(0.8 * 0.7 * 0.9 * 0.4**0.5, rel=1e-4)
+
+
 @pytest.mark.parametrize(("confidence", "settled"), [(0.85, True), (0.95, False)])
 def test_a_text_is_settled_if_its_seams_are_sure(confidence, settled):
     network = Network(SOURCE, **SWAP, writes={None: {"soon": 0.9, "ana": 0.1}})

@@ -9,8 +9,9 @@ dev_data: [{corpus: jfleg, path: jfleg}]
 metrics: [gleu]
 max_steps: 360
 per_device_train_batch_size: 24
+fit_trials: 10
 curriculum_steps: 0
-clean_share: 0.05
+clean_share: 0.1
 finished_share: 0.02
 drop_probability: 0.02
 learning_rate: 7.0e-4

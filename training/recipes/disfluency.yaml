@@ -7,6 +7,7 @@ dev_data: [{corpus: disfl_qa, path: disfl_qa, limit: 500}]
 metrics: [exact_match]
 max_steps: 560
 per_device_train_batch_size: 32
+fit_trials: 10
 curriculum_steps: 0
 clean_share: 0.05
 finished_share: 0.02

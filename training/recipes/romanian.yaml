@@ -7,6 +7,7 @@ dev_data: [{path: made/romanian/dev.jsonl, mode: written, limit: 100}]
 metrics: [ter, exact_match]
 max_steps: 100
 per_device_train_batch_size: 16
+fit_trials: 10
 curriculum_steps: 0
 learning_rate: 1.5e-4
 new_layers_lr_factor: 8

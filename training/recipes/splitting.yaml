@@ -6,8 +6,9 @@ model_settings: {writer_layers: 6, dropout: 0.0}
 train_data: [{corpus: wikisplit, path: wikisplit, mode: split}]
 dev_data: [{corpus: wikisplit, path: wikisplit, mode: split, limit: 200}]
 metrics: [sari_easse, exact_match]
-max_steps: 300
+max_steps: 520
 per_device_train_batch_size: 16
+fit_trials: 10
 curriculum_steps: 0
 clean_share: 0.05
 finished_share: 0.02

@@ -43,7 +43,7 @@ def _corpus(name: str, **options: str) -> dict[str, Any]:
     return {"corpus": name, "path": name, **options}
 
 
-_EXACT, _UNCHANGED = Figure("Exact match", "exact_match"), Figure("Fluent text unchanged", "exact_match", "clean")
+_EXACT, _UNCHANGED = Figure("Exact match", "exact_match"), Figure("Targets left unchanged", "exact_match", "clean")
 _DISFLUENCY = [
     _EXACT,
     Figure("Exact match where a new word is needed", "exact_match", rows=needs_a_new_word),
@@ -57,7 +57,7 @@ TASKS = {
     "splitting": Task(
         "WikiSplit", "splitting.yaml", {"test": _corpus("wikisplit")}, [Figure("SARI", "sari_easse"), _EXACT]
     ),
-    "correction": Task("JFLEG", "correction.yaml", {"test": _corpus("jfleg")}, [Figure("GLEU", "gleu")]),
+    "correction": Task("JFLEG", "correction.yaml", {"test": _corpus("jfleg")}, [Figure("GLEU", "gleu"), _UNCHANGED]),
     "post_editing": Task(
         "MLQE-PE",
         "post_editing.yaml",
