@@ -23,8 +23,8 @@ SOURCES = 500
 CHARACTERS, FEWEST_SOURCES = 40_000, 50  # Of long sources fewer are taken, since a trial's time goes by its text.
 # In standard errors: the gain that a step needs, which one lucky row cannot give, and that all the steps need together.
 STEP_GAIN, WHOLE_GAIN = 1.1, 1.8
-# `CLEAN_EDIT_RATE` may rise by this many points, or by this share of the rise in the sources that are edited.
-CLEAN_TOLERANCE, CLEAN_SHARE = 1.0, 0.25
+# `CLEAN_EDIT_RATE` may rise by this share of the rise in the sources that are edited, within these points.
+CLEAN_SHARE, LEAST_CLEAN_ROOM, MOST_CLEAN_ROOM = 0.25, 1.0, 5.0
 
 
 class Aim(NamedTuple):
@@ -161,7 +161,8 @@ def fit_mode(dev: DevSet, aim: Aim, trials: int | None, show: Callable[[Trial], 
             return False
         if any(limit.metric == CLEAN_EDIT_RATE for limit in aim.limits):
             return True
-        room = max(CLEAN_TOLERANCE, CLEAN_SHARE * (measure(new.settings, "edit_rate") - measure(start, "edit_rate")))
+        more_edited = measure(new.settings, "edit_rate") - measure(start, "edit_rate")
+        room = min(max(CLEAN_SHARE * more_edited, LEAST_CLEAN_ROOM), MOST_CLEAN_ROOM)
         most = max(measure(start, CLEAN_EDIT_RATE) + room, measure(old.settings, CLEAN_EDIT_RATE))
         return measure(new.settings, CLEAN_EDIT_RATE) <= most
 

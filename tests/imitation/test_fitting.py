@@ -71,6 +71,12 @@ def test_a_gain_that_costs_clean_text_is_taken_only_if_a_limit_allows_it(model, 
     assert fit_decoding(model, None, dev, "exact_match", limits=["clean_edit_rate<=10"])["fluent"].changed
 
 
+@pytest.mark.parametrize(("gained", "taken"), [(40, True), (9, False)])
+def test_a_little_clean_text_is_given_up_only_for_many_more_edits(model, gained, taken):
+    dev = rows(gained, "um0.1") + rows(4, "um0.1 b", "um0.1 b") + rows(96 - gained, "")
+    assert bool(fit_decoding(model, None, dev, "exact_match")["fluent"].changed) == taken
+
+
 def test_settings_that_lose_on_the_whole_set_are_not_kept(model, monkeypatch):
     monkeypatch.setattr(fitting, "sample", lambda rows, count: rows[:20])
     found = fit_decoding(model, None, rows(20, "um0.1") + rows(60, "um0.2", "um0.2"), "exact_match")["fluent"]
