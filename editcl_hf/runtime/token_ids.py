@@ -68,7 +68,7 @@ def generate_scored(
 def _edit(
     model: EditCLGenerationMixin, vocabulary: Vocabulary, requests: Sequence[Request], count: int, with_steps: bool
 ) -> list[Result]:
-    def ask(batch: Sequence[Segment], _: Wishes) -> Sequence[Any]:
+    def ask(batch: Sequence[Segment], wishes: Wishes) -> Sequence[Any]:
         inputs = vocabulary.encoder_inputs([segment.source for segment in batch])
         inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
         return model.find_offers(vocabulary, [segment.words for segment in batch], **inputs)

@@ -34,6 +34,7 @@ def scored_folder(tiny, tmp_path_factory):
 def scored(scored_folder, monkeypatch):
     """The folder of a tiny model with scored modes, whose offers are those of `stub_offers`."""
     monkeypatch.setattr(EditCLForTextEditing, "find_offers", stub_offers.find_offers)
+    monkeypatch.setattr("editcl_hf.cli.loading.is_installed", lambda: False)  # A graph would not ask the stub.
     return scored_folder
 
 
