@@ -60,7 +60,10 @@ def _grouped(
 
 def _parts(words: list[Word], vocabulary: SlotVocabulary, max_tokens: int, max_words: int) -> Iterator[list[Word]]:
     """A sentence that is too long is cut after a pause in the second half of what fits, or else at a space."""
-    at = 0
+    at, letters = 0, "".join(word.text for word in words[: max_words + 1])
+    if 0 < len(words) <= max_words and letters.isascii() and len(letters) + len(words) <= max_tokens:
+        yield words  # It would fit even with a token for each character and each space.
+        return
     while at < len(words):
         end, tokens = min(len(words), at + max_words), 0
         for slot in vocabulary.slots(words[at:end]):

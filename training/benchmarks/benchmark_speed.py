@@ -3,7 +3,7 @@
 python training/benchmarks/benchmark_speed.py --data msr:data/msr --plot docs/speed.png --into docs/speed.md
 
 The systems take turns on each input, so a noisy machine slows them alike. Run it on a quiet one all the same.
-Without --peer, the peer has random weights and writes as many tokens as we do.
+Without --peer, the peer is t5-small as it was pretrained, and must write as many tokens as we do.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import numpy as np
 import torch
 from pages import write_part
 from speed_systems import Process
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5Config
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import editcl_hf
 from editcl_hf.cli import main as editcl
@@ -32,21 +32,22 @@ from editcl_hf.saved.card import markdown_table
 TORCH, ONNX, GENERATE, CT2 = "EditCL, PyTorch", "EditCL, ONNX int8", "t5-small, generate", "t5-small, CTranslate2 int8"
 OTHER, COMMAND, CLASSIFIER = "Other EditCL model", "`editcl edit`", "Token classifier, PyTorch"
 CLASSIFIER_MODEL = "google-bert/bert-base-multilingual-cased"  # The encoder of LLMLingua-2's small model.
-STARTS = 5
+PEER_MODEL = "google-t5/t5-small"
+STARTS, FIRST_TEXT, FIRST_TOKENS = 5, "The ferry, which was late, was postponed until the next morning.", 12
 LENGTHS = (16, 64, 256)
 QUALITY = {"sari_paper": "SARI", "rouge_l_paper": "ROUGE-L", "length_ratio": "Length"}
 QUALITY |= {"broken_words": "Broken, %", "damage": "Damage, %"}
 PAUSE = 0.05  # seconds, for the last system's threads to stop spinning
 
 
-def prepare(args: argparse.Namespace, scratch: Path, tokenizer: Any) -> dict[str, tuple[str, dict[str, Any]]]:
+def prepare(args: argparse.Namespace, scratch: Path) -> dict[str, tuple[str, dict[str, Any]]]:
     """Each system's kind and settings, with its files made."""
     common = {"device": args.device, "dtype": args.dtype, "batch_size": args.batch_size}
     ours = common | {"model": args.model, "backend": "torch"}
     peer = args.peer or str(scratch / "peer")
-    if not args.peer:  # The defaults of T5Config are t5-small's.
-        AutoModelForSeq2SeqLM.from_config(T5Config(decoder_start_token_id=0)).save_pretrained(peer)
-        tokenizer.save_pretrained(peer)
+    if not args.peer:
+        for kind in (AutoModelForSeq2SeqLM, AutoTokenizer):
+            kind.from_pretrained(PEER_MODEL).save_pretrained(peer)
     systems = {TORCH: ("editcl", ours), GENERATE: ("generate", common | {"model": peer})}
     systems |= {f"{TORCH}, compiled ({mode})": ("editcl", ours | {"compile_mode": mode}) for mode in args.compile}
     systems[CLASSIFIER] = ("classifier", common | {"model": CLASSIFIER_MODEL})
@@ -71,14 +72,14 @@ def prepare(args: argparse.Namespace, scratch: Path, tokenizer: Any) -> dict[str
     return systems
 
 
-def time_starts(settings: dict[str, tuple[str, dict[str, Any]]], text: str) -> dict[str, tuple[float, float]]:
+def time_starts(settings: dict[str, tuple[str, dict[str, Any]]]) -> dict[str, tuple[float, float]]:
     """The median seconds from a new process to its first result, and its peak memory, for those that start quickly."""
     settings = {name: own for name, own in settings.items() if own[0] in ("onnx", "ctranslate2")}
     if ONNX in settings:
         settings[COMMAND] = ("command", {"model": settings[ONNX][1]["model"]})
     starts: dict[str, list[Process]] = {name: [] for name in settings}
     for _, (name, (kind, own)) in itertools.product(range(STARTS), settings.items()):
-        starts[name].append(Process(kind, own, text))
+        starts[name].append(Process(kind, own, FIRST_TEXT, FIRST_TOKENS))
         starts[name][-1].close()
     return {
         name: (statistics.median(one.first_result for one in own), max(one.first_memory for one in own))
@@ -120,7 +121,7 @@ def measure(args: argparse.Namespace, systems: dict[str, Process], rows: list[di
     # CUDA graphs are recorded once for each shape.
     take_turns({name: systems[name] for name in systems if "compiled" in name}, [*singles, *rounds] * 3)
     alone, together = take_turns(systems, singles, forced), take_turns(systems, rounds, forced)
-    growth = {n: take_turns(systems, list(texts_of_length(texts, tokenizer, n, 5)), tokenizer) for n in LENGTHS}
+    growth = {n: take_turns(systems, list(texts_of_length(texts, tokenizer, n, 3)), tokenizer) for n in LENGTHS}
 
     found = {}
     for name, system in systems.items():
@@ -207,9 +208,9 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     rows, tokenizer = load_data(args.data, args.split).to_list(), AutoTokenizer.from_pretrained(args.model)
     with tempfile.TemporaryDirectory() as scratch:
-        settings = prepare(args, Path(scratch), tokenizer)
-        starts = time_starts(settings, rows[0]["source"])
-        systems = {name: Process(kind, own, rows[0]["source"]) for name, (kind, own) in sorted(settings.items())}
+        settings = prepare(args, Path(scratch))
+        starts = time_starts(settings)
+        systems = {name: Process(kind, own, FIRST_TEXT, FIRST_TOKENS) for name, (kind, own) in sorted(settings.items())}
         try:
             found = measure(args, systems, rows, tokenizer)
         finally:

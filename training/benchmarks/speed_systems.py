@@ -144,11 +144,11 @@ def peak_megabytes() -> float:
 class Process:
     """A running system. `first_result` is the seconds from its start to its first output, `first_memory` the peak."""
 
-    def __init__(self, kind: str, settings: dict[str, Any], text: str) -> None:
+    def __init__(self, kind: str, settings: dict[str, Any], text: str, tokens: int) -> None:
         start = time.perf_counter()
         command = [sys.executable, __file__, kind, json.dumps(settings)]
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        self.first_memory = self([text])["memory"]
+        self.first_memory = self([text], [tokens])["memory"]
         self.first_result = time.perf_counter() - start
 
     def __call__(self, texts: list[str], lengths: list[int] | None = None) -> dict[str, Any]:
