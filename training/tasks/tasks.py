@@ -12,6 +12,11 @@ CLEAN_ROWS = 500
 
 
 def needs_a_new_word(row: Row) -> bool:
+    """Its punctuation counts as part of a word, so this holds for most rows whose last word moves too."""
+    return not set(row["target"].lower().split()) <= set(row["source"].lower().split())
+
+
+def needs_an_unseen_word(row: Row) -> bool:
     source, target = (set(re.findall(r"\w+", row[side].lower())) for side in ("source", "target"))
     return not target <= source
 
@@ -47,6 +52,7 @@ _EXACT, _UNCHANGED = Figure("Exact match", "exact_match"), Figure("Targets left 
 _DISFLUENCY = [
     _EXACT,
     Figure("Exact match where a new word is needed", "exact_match", rows=needs_a_new_word),
+    Figure("The same, punctuation aside", "exact_match", rows=needs_an_unseen_word),
     _UNCHANGED,
 ]
 _PAIRS = ("et-en", "ro-en")
