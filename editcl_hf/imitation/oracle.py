@@ -71,16 +71,7 @@ def contiguous_oracle(current: Sequence[Hashable], target: Sequence[Hashable]) -
     kept = [origin for origin in origins if origin]
     if kept != sorted(kept):
         return exact_oracle(range(1, len(current) + 1), origins)
-    return _keeping(origins, len(current))
-
-
-def in_order_oracle(current: Sequence[Hashable], target: Sequence[Hashable]) -> Edits:
-    """Nothing is repositioned: what moved is deleted and written again, which a writer learns sooner."""
-    return _keeping(align(current, target, moves=False), len(current))
-
-
-def _keeping(origins: Sequence[int], slots: int) -> Edits:
-    edits = Edits([0] * slots, [[] for _ in range(slots + 1)])
+    edits = Edits([0] * len(current), [[] for _ in range(len(current) + 1)])
     gap = 0
     for position, origin in enumerate(origins):
         if origin:
@@ -90,4 +81,4 @@ def _keeping(origins: Sequence[int], slots: int) -> Edits:
     return edits
 
 
-ORACLES = {"exact": exact_oracle, "contiguous": contiguous_oracle, "in_order": in_order_oracle}
+ORACLES = {"exact": exact_oracle, "contiguous": contiguous_oracle}

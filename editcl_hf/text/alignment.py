@@ -10,11 +10,11 @@ from .words import FUNCTION_WORDS, is_mark, split_words
 _BETWEEN = "|"  # A source and its draft. Saved models have learned it.
 
 
-def align(current: Sequence[Hashable], target: Sequence[Hashable], moves: bool = True) -> list[int]:
+def align(current: Sequence[Hashable], target: Sequence[Hashable]) -> list[int]:
     """For each target position, the slot of `current` that it came from (counted from 1), or 0. No slot is used twice.
 
     Long runs are matched first, in order. Runs that are left over on both sides have moved, unless they are only
-    a mark or a function word, which recur by chance, or `moves` is false.
+    a mark or a function word, which recur by chance.
     """
     origins = [0] * len(target)
     floor = -1
@@ -24,8 +24,6 @@ def align(current: Sequence[Hashable], target: Sequence[Hashable], moves: bool =
             i, j, size = i - 1, j - 1, size + 1
         origins[j : j + size] = range(i + 1, i + size + 1)
         floor = i + 1
-    if not moves:
-        return origins
 
     used = set(origins)
     spare = [object() if slot in used else token for slot, token in enumerate(current, 1)]

@@ -8,7 +8,6 @@ dev_data: [{corpus: mlqe_pe, path: mlqe_pe, language_pair: [et-en, ro-en], limit
 metrics: [ter]
 max_steps: 400
 per_device_train_batch_size: 16
-fit_trials: 10
 curriculum_steps: 0
 clean_share: 0.05
 finished_share: 0.02
