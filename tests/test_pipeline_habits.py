@@ -107,7 +107,7 @@ def test_a_streams_bad_input_is_named_in_its_turn_and_a_bad_option_at_once(small
 
 def test_the_editor_needs_only_a_function_of_a_batch(small):
     editor = Editor(
-        small.model.config, small.vocabulary, lambda batch, _: [[Offer(Change(1, 2), 0.99, 1)]] * len(batch)
+        small.model.config, small.vocabulary, lambda batch, wishes: [[Offer(Change(1, 2), 0.99, 1)]] * len(batch)
     )
     assert texts_of(editor.stream(TEXTS)) == [text.replace("really ", "") for text in TEXTS]
 

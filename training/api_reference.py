@@ -74,7 +74,8 @@ def _fields(cls: type) -> Iterator[str]:
         if helps.get(name):
             yield from textwrap.wrap(helps[name].replace("%%", "%"), 116, initial_indent="# ", subsequent_indent="# ")
             default = vars(cls).get(name, dataclasses.MISSING)
-            yield f"{name}: {ast.unparse(node.annotation)}" + f" = {default!r}" * (default is not dataclasses.MISSING)
+            shown = f'"{default}"' if isinstance(default, str) else repr(default)  # As ruff formats it.
+            yield f"{name}: {ast.unparse(node.annotation)}" + f" = {shown}" * (default is not dataclasses.MISSING)
             continue
         first = node.lineno - 1
         while lines[first - 1].lstrip().startswith("#"):

@@ -162,8 +162,10 @@ def test_a_lora_adapter_trains_alone_and_reloads_in_every_way(make, tiny, tokeni
     trainer.save_model()
     folder, batch = trainer.args.output_dir, EditCLCollator(tokenizer, base.config)(list(pairs))
     wanted = model.cpu().eval()(**batch).loss.item()
+    untrained = load()
+    untrained.insertion_counts.copy_(model.insertion_counts)  # The adapter's own words, which are no weights.
     with model.disable_adapter():
-        assert model(**batch).loss.item() == pytest.approx(load()(**batch).loss.item()) != wanted
+        assert model(**batch).loss.item() == pytest.approx(untrained(**batch).loss.item()) != wanted
     editor = pipeline("text-editing", model=folder, device="cpu")
     merged = PeftModel.from_pretrained(load(), folder).merge_and_unload()
     for loaded in (editor.model, merged, *(way.from_pretrained(folder) for way in (AutoModel, EditCLForTextEditing))):
@@ -248,7 +250,7 @@ def test_the_bundled_model_can_be_fine_tuned(pairs, tmp_path):
     assert trainer.evaluate()["eval_loss"] < before / 2
     trainer.save_model()
     assert json.loads((tmp_path / "config.json").read_text())["int8_on_disk"] is False
-    assert pipeline("text-editing", model=str(tmp_path)).model.config.modes == ["compress", "headline", "simplify"]
+    assert pipeline("text-editing", model=str(tmp_path)).config.modes == ["custom", "compress", "headline", "simplify"]
 
 
 @pytest.mark.parametrize("preset", ["paper", "warm"])

@@ -39,15 +39,17 @@ def speed(folder: Path, rows: Sequence[Row]) -> float:
 
 def task_rows(task: Task, folder: Path, data_dir: str) -> Iterator[list[str]]:
     sets = task.test_sets(data_dir)
-    records = [json.loads((folder / f"{system}.json").read_text(encoding="utf-8")) for system in SYSTEMS]
+    systems = [system for system in SYSTEMS if system == SYSTEMS[0] or (folder / f"{system}.json").exists()]
+    records = [json.loads((folder / f"{system}.json").read_text(encoding="utf-8")) for system in systems]
+    missing = ["not run"] * (len(SYSTEMS) - len(systems))
     lead = [task.title, f"{records[0]['seconds'] / 60:.0f}"]
     for figure in task.figures:
         rows = sets[figure.test_set]
         outputs = [list(map(text_of, rows)), *(record["outputs"][figure.test_set] for record in records)]
-        yield [*lead, figure.label, *(f"{measure(figure, rows, texts):.1f}" for texts in outputs)]
+        yield [*lead, figure.label, *(f"{measure(figure, rows, texts):.1f}" for texts in outputs), *missing]
         lead = ["", ""]
     rows = next(iter(sets.values()))
-    yield [*lead, "Sentences a second", "", *(f"{speed(folder / system, rows):.0f}" for system in SYSTEMS)]
+    yield [*lead, "Sentences a second", "", *(f"{speed(folder / system, rows):.0f}" for system in systems), *missing]
 
 
 def main() -> None:
