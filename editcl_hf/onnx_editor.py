@@ -29,7 +29,8 @@ from .text.tokens import SpecialTokens, WordTokenizer
 
 logger = logging.getLogger(__name__)
 
-JOB = 2  # sentences
+# The sentences in each job. Small ones keep every core busy in a short call, and large ones wait less for the GIL.
+FIRST_JOBS, LATER_JOBS = [2] * 16, 8
 
 
 class OnnxEditor:
@@ -115,10 +116,11 @@ class OnnxEditor:
 
 
 def _in_turn(segments: Iterator[Segment], size: int, on_cpu: bool) -> Iterator[list[Segment]]:
-    """The graph takes one sentence, so sorting gains nothing, and small jobs keep every core busy to the end."""
+    """The graph takes one sentence, so sorting them by length would gain nothing."""
+    sizes = itertools.chain(FIRST_JOBS, itertools.repeat(LATER_JOBS))
     for scored, run in itertools.groupby(segments, key=lambda segment: is_scored([segment])):
         if scored:
-            while job := list(itertools.islice(run, JOB)):
+            while job := list(itertools.islice(run, next(sizes))):
                 yield job
         else:
             yield from batches(run, size, on_cpu)
