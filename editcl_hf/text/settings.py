@@ -23,16 +23,16 @@ class ScorerShape(NamedTuple):
 
 
 class Settings:
-    """The base of `EditCLConfig`, which describes these fields. Those with a default are not in every saved config."""
+    """The base of `EditCLConfig`, which describes these fields. A saved config may lack those with a default."""
 
-    backbone: dict | None
     max_source_tokens: int
     whole_words: bool
     ignore_case: bool
     control_tokens: list[str] | tuple[str, ...]
     graded_modes: list[str] | tuple[str, ...]
     scripts: list[str] | tuple[str, ...]
-    decoding: dict | None
+    backbone: dict | None = None
+    decoding: dict | None = None
     scorer: dict | None = None
     language: str | None = None
     default_mode: str | None = None

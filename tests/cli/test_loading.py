@@ -1,6 +1,6 @@
 import pytest
 
-from editcl_hf.cli.loading import load_editor
+from editcl_hf.cli.loading import load_editor, load_quickest
 
 
 @pytest.mark.parametrize(
@@ -12,11 +12,12 @@ from editcl_hf.cli.loading import load_editor
         ('{"model_type": "editcl"}', "could not be loaded"),
     ],
 )
-def test_a_folder_without_a_model(tmp_path, config, message):
+@pytest.mark.parametrize("load", [load_editor, load_quickest])
+def test_a_folder_without_a_model(tmp_path, config, message, load):
     if config:
         (tmp_path / "config.json").write_text(config)
     with pytest.raises((ValueError, OSError), match=message) as error:
-        load_editor(str(tmp_path), None)
+        load(str(tmp_path), None)
     assert "\n" not in str(error.value)
 
 
