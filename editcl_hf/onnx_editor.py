@@ -1,27 +1,26 @@
 """Editing with ONNX Runtime alone, which starts in a fraction of the time that importing PyTorch takes."""
 
 import functools
-import io
 import itertools
 import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from .bundled import DEFAULT_MODEL
+from .documents import edit_as_document
 from .runtime.batching import Segment, batches
 from .runtime.cores import share_cores, usual_threads
 from .runtime.defaults import saved_options
-from .runtime.editing import Editor, Wishes, is_scored, read_options
+from .runtime.editing import Editor, Wishes, is_scored
 from .runtime.graph_offers import graph_offers
 from .runtime.model_files import TOKENIZER, files_fingerprint, find_model
 from .runtime.sessions import MANIFEST, SUBFOLDER, WHOLE, cached_export, open_session, read_manifest
-from .runtime.streams import LazyList
 from .text.phrasebook import PackedPhrasebook
 from .text.settings import Settings
 from .text.suggesting import LIKELY
@@ -72,11 +71,8 @@ class OnnxEditor:
     def __call__(self, inputs: Any, **options: Any) -> Any:
         options = self.options | options
         options |= {name: value for name, value in self._saved.items() if options.get(name) is None}
-        editor = Editor(self.config, self.vocabulary, self._ask, True, self._spread, _edit_document, _in_turn)
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return editor.edit(inputs, **options)
-        whole, size = isinstance(inputs, Sized | io.IOBase), read_options(options)[0].batch_size
-        return editor.edit_all(inputs, **options) if whole else LazyList.of(editor.stream(inputs, **options), size)
+        editor = Editor(self.config, self.vocabulary, self._ask, True, self._spread, edit_as_document, _in_turn)
+        return editor.edit_any(inputs, **options)
 
     def _find_graph(self) -> Path:
         mark, own = files_fingerprint(self.folder, self.config), self.folder / SUBFOLDER
@@ -128,12 +124,6 @@ def _in_turn(segments: Iterator[Segment], size: int, on_cpu: bool) -> Iterator[l
 
 def _floor(segment: Segment) -> float:
     return min(segment.request.taste.min_score, LIKELY if segment.request.suggest else 1)
-
-
-def _edit_document(*args: Any) -> dict[str, Any]:
-    from .documents.requests import edit_request
-
-    return edit_request(*args)
 
 
 class _Vocabulary(WordTokenizer):

@@ -1,11 +1,10 @@
 """The `text-editing` pipeline: text in, the edited text and its edits out."""
 
 import functools
-import io
 import itertools
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any, ClassVar, cast
 
 import torch
@@ -20,7 +19,7 @@ from .runtime.defaults import editing_options, options_in_config, saved_options
 from .runtime.editing import Editor, Wishes, is_scored, read_options
 from .runtime.outcomes import read_outcomes
 from .runtime.pickling import allow_recorders, without_recorders
-from .runtime.streams import LazyList, Passes
+from .runtime.streams import Passes
 from .runtime.threads import side_by_side
 from .saved.adapters import save_state
 from .search.guards import Guards, guard_rows
@@ -120,12 +119,9 @@ class TextEditingPipeline(Pipeline):
             editor.edit_all([], **options)  # A bad option is refused now, and not at the first loop.
             length = len(cast(Sized, inputs))
             return Passes(lambda: editor.stream(_rows(inputs, size, workers), **options), length)
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return editor.edit(inputs, **options)
         if isinstance(inputs, IterableDataset):  # Each of several workers would read it whole.
             inputs = _rows(inputs, size, 1) if workers else iter(inputs)
-        whole = isinstance(inputs, Sized | io.IOBase)  # A file may be closed before its results are used.
-        return editor.edit_all(inputs, **options) if whole else LazyList.of(editor.stream(inputs, **options), size)
+        return editor.edit_any(inputs, **options)
 
     @property
     def config(self) -> Any:

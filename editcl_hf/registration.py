@@ -1,12 +1,11 @@
 """Making the model and its pipeline known to Transformers. Importing this does it, and loads torch."""
 
-from typing import Any
-
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .bundled import DEFAULT_MODEL
 from .configuration_editcl import EditCLConfig
+from .documents import edit_as_document
 from .modeling_editcl import EditCLForTextEditing
 from .pipeline_editcl import InstalledTask, TextEditingPipeline
 from .saved.release import EditCLSignpostConfig, EditCLSignpostTokenizer
@@ -24,13 +23,4 @@ PIPELINE_REGISTRY.register_pipeline(
     type="text",
 )
 EditCLConfig.custom_pipelines = InstalledTask({"text-editing": {}})  # type: ignore[attr-defined]
-
-
-def _edit_document(*args: Any) -> dict[str, Any]:
-    """The Markdown parser is loaded on first use."""
-    from .documents.requests import edit_request
-
-    return edit_request(*args)
-
-
-TextEditingPipeline.edit_document = _edit_document
+TextEditingPipeline.edit_document = edit_as_document

@@ -1,10 +1,11 @@
 """From inputs and options to results, whatever runs the model. It uses neither torch nor Transformers' `Pipeline`."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..search.requests import Request, read_request
 from ..text.protection import Protection
@@ -13,7 +14,7 @@ from ..text.settings import Settings
 from ..text.slots import SlotVocabulary
 from .batching import WINDOW, Segment, batches, segments_of
 from .collecting import Collector
-from .streams import in_chunks
+from .streams import LazyList, in_chunks
 
 BATCH_SIZE = 16
 
@@ -69,6 +70,14 @@ class Editor:
     spread: Callable[..., Iterable[tuple[Any, Any]]] = in_turn  # Gives each batch with its answer.
     edit_document: Callable[..., Result] | None = None  # What `document=True` calls.
     group: Callable[[Iterator[Segment], int, bool], Iterator[list[Segment]]] = batches
+
+    def edit_any(self, inputs: Any, **options: Any) -> Any:
+        """One input gives its result, a collection a list, and any other iterable a list that fills as it is read."""
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+            return self.edit(inputs, **options)
+        if isinstance(inputs, Sized | io.IOBase):  # A file may be closed before its results are used.
+            return self.edit_all(cast(Iterable[Any], inputs), **options)
+        return LazyList.of(self.stream(inputs, **options), read_options(options)[0].batch_size)
 
     def edit(self, item: Any, **options: Any) -> Result:
         wishes, shared = read_options(options)
