@@ -90,6 +90,7 @@ class EditCLTrainingArguments(TrainingArguments):
     max_drop: float | None = option(None, "The largest share of slots that the noise drops.")
     shuffle_probability: float | None = option(None, "How often the noise shuffles words.")
     shuffle_distance: float = option(3.0, "How far the noise can shuffle a word.")
+    roll_in_in_workers: bool = option(False, "Let the workers ask the model, a few steps early. No run then repeats.")
 
     curriculum_steps: float | None = option(None, "Steps to full competence: below 1 a share of the run, 0 for none.")
     initial_competence: float = option(0.1, "The share of the pairs that the first step draws from.")
@@ -134,6 +135,8 @@ class EditCLTrainingArguments(TrainingArguments):
         for name, cause in IDLE.items():
             if getattr(self, name) != getattr(TrainingArguments, name):
                 logger.warning("%s has no effect: %s.", name, cause)
+        if self.roll_in_in_workers and not self.dataloader_num_workers:
+            raise ValueError("roll_in_in_workers needs dataloader_num_workers of 1 or more")
         if self.generation_num_beams not in (None, 1):
             raise ValueError("generation_num_beams must be 1: a text is edited as a whole, with no beam search")
         if "loss" in self.include_for_metrics:

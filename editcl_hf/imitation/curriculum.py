@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 import random
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -65,6 +66,16 @@ class Draw(NamedTuple):
     seed: int
 
 
+class Visit(NamedTuple):
+    """A pair as the sampler meets it, in plain numbers: NumPy is slow on one pair at a time."""
+
+    group: int
+    row: int
+    cdf: float
+    cost: int
+    length: int
+
+
 class CurriculumSampler:
     """Batches drawn uniformly from the pairs whose difficulty CDF is at most the competence.
 
@@ -75,6 +86,7 @@ class CurriculumSampler:
     """
 
     window = 8
+    block = 1024  # Groups that are looked up together.
 
     def __init__(
         self,
@@ -100,12 +112,18 @@ class CurriculumSampler:
         self.batches_per_step = 1
         self.length = self.batches_per_epoch
         self.epoch = 0
+        self.endless = False  # Whether an iteration runs on past the end of its epoch.
+        self._ahead: tuple[int, Iterator[list[Draw]]] | None = None  # The next epoch, and the stream at its start.
 
     def __len__(self) -> int:
         return self.length
 
     def __iter__(self) -> Iterator[list[Draw]]:
-        return itertools.islice(self.stream(), self.epoch * self.length, (self.epoch + 1) * self.length)
+        """The stream is replayed only if the epoch before this one was not the last to be read."""
+        epoch, ahead, self._ahead = self.epoch, self._ahead, None
+        batches = ahead[1] if ahead and ahead[0] == epoch else itertools.islice(self.stream(), epoch * len(self), None)
+        yield from itertools.islice(batches, None if self.endless else self.length)
+        self._ahead = epoch + 1, batches
 
     def limit(self, step: int) -> float:
         return max(self.competence(step), self.easiest)
@@ -114,43 +132,48 @@ class CurriculumSampler:
         """The pairs that optimizer step `step` can draw."""
         return np.flatnonzero(self.cdf <= self.limit(step))
 
-    def _visits(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def _visits(self, rng: np.random.Generator) -> Iterator[list[Visit]]:
         """Groups, for ever. A pair of weight w is visited w times an epoch, at even intervals."""
-        rates = self.weights / self.weights.max()
-        phases = rng.random(len(self.bounds) - 1)
+        rates, sizes = self.weights / self.weights.max(), np.diff(self.bounds)
+        phases = rng.random(len(sizes))
         for sweep in itertools.count():
-            for group in rng.permutation(len(phases)):
-                rows = self.members[self.bounds[group] : self.bounds[group + 1]]
-                yield rows[(phases[group] + sweep * rates[rows]) % 1 < rates[rows]]
+            for groups in np.split(rng.permutation(len(sizes)), range(self.block, len(sizes), self.block)):
+                owners = groups.repeat(sizes[groups])
+                from_end = np.arange(len(owners)) - sizes[groups].cumsum().repeat(sizes[groups])
+                rows = self.members[self.bounds[owners + 1] + from_end]
+                due = (phases[owners] + sweep * rates[rows]) % 1 < rates[rows]
+                columns = (owners, rows, self.cdf[rows], self.costs[rows], self.lengths[rows])
+                visits = map(Visit, *(column[due].tolist() for column in columns))
+                for _, group in itertools.groupby(visits, operator.attrgetter("group")):
+                    yield list(group)
 
     def stream(self) -> Iterator[list[Draw]]:
         rng = np.random.default_rng(self.seed)
         visits = self._visits(rng)
         number = 0
-        waiting: list[int] = []
+        waiting: list[Visit] = []
         while True:
             limit = self.limit(number // self.batches_per_step)
             # While the pool grows fast, a long window would lag behind it.
             steady = self.limit((number + self.window) // self.batches_per_step) - limit < 0.02
             # A window longer than the pool would sort the repeats of a pair into one batch.
             window = max(1, min(self.window, int(self.batches_per_epoch * limit / 4))) if steady else 1
-            groups = [np.array(waiting, dtype=int)] if waiting else []
-            cost = int(self.costs[waiting].sum())
+            groups = [waiting] if waiting else []
+            cost = sum(pair.cost for pair in waiting)
             while cost < window * self.budget:
-                rows = next(visits)
-                if len(rows := rows[self.cdf[rows] <= limit]):
-                    groups.append(rows)
-                    cost += int(self.costs[rows].sum())
-            groups.sort(key=lambda rows: self.lengths[rows].max())
-            batches: list[list[int]] = [[]]
+                if group := [pair for pair in next(visits) if pair.cdf <= limit]:
+                    groups.append(group)
+                    cost += sum(pair.cost for pair in group)
+            groups.sort(key=lambda group: max(pair.length for pair in group))
+            batches: list[list[Visit]] = [[]]
             room = self.budget
-            for row in np.concatenate(groups).tolist():
-                if self.costs[row] > room and batches[-1]:
+            for pair in itertools.chain.from_iterable(groups):
+                if pair.cost > room and batches[-1]:
                     batches.append([])
                     room = self.budget
-                batches[-1].append(row)
-                room -= self.costs[row]
+                batches[-1].append(pair)
+                room -= pair.cost
             waiting = batches.pop() if len(batches) > 1 and room > 0 else []
             for index in rng.permutation(len(batches)):
-                yield [Draw(row, self.seed * 2**32 + number) for row in batches[index]]
+                yield [Draw(pair.row, self.seed * 2**32 + number) for pair in batches[index]]
                 number += 1

@@ -17,7 +17,7 @@ from transformers.training_args import ParallelMode
 from ..data.marked import is_marked
 from ..modeling_editcl import HEADS, SCORER_HEADS, EditCLForTextEditing, count_labels, name_losses
 from .arguments import SHARDING, EditCLTrainingArguments, preset_roll_in
-from .batches import NOT_A_BATCH, collate, data_loader
+from .batches import NOT_A_BATCH, LiveDraws, collate, data_loader
 from .calibration import calibrate
 from .card import PublishingTrainer
 from .checkpoints import ResumingTrainer
@@ -118,6 +118,7 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
             args.ddp_find_unused_parameters = True  # Nothing but the scorer learns.
         self.own_roll_in, self.own_difficulty, self.own_competence = roll_in, difficulty, competence
         self.sampler: Any = None
+        self._batches: Iterator | None = None  # The whole run's, where the workers outlast an epoch.
         self._made: tuple = (_no_collator, None, None)  # The Trainer's own collator, and what it was made for.
         with restoring(model.config) if model is not None else contextlib.nullcontext():  # It would set `use_cache`.
             super().__init__(
@@ -205,7 +206,12 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
             raise ValueError("training needs a train_dataset")
         self._head_losses.zero_()
         self._head_losses_since, self.fitted = 0, {}
-        output = super().train(resume_from_checkpoint, trial, *args, **kwargs)
+        try:
+            output = super().train(resume_from_checkpoint, trial, *args, **kwargs)
+        finally:
+            self._batches = None
+            if isinstance(self.sampler, CurriculumSampler):
+                self.sampler.endless = False
         if self.on_marks and is_marked(self.eval_dataset):
             dev = self.get_eval_dataloader()
             calibrate(self.model, self._dev_collator(dev), dev)
@@ -222,7 +228,9 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
     def get_train_dataloader(self) -> DataLoader:
         """Asking for batches counts as the start of training."""
         draws = self._start().draws(self.data_collator)
-        args, sampler = self.args, self.sampler
+        args, sampler, self._batches = self.args, self.sampler, None
+        if args.roll_in_in_workers and draws.asks_model:
+            draws = LiveDraws(draws, self.model, args)
         batches_per_step = args.gradient_accumulation_steps * args.world_size
         if isinstance(sampler, CurriculumSampler):
             steps_per_epoch = math.ceil(sampler.batches_per_epoch / batches_per_step)
@@ -241,6 +249,7 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
         """Tells the sampler which stretch of its stream comes next, after a resume too."""
         if isinstance(sampler := self.sampler, CurriculumSampler):
             sampler.epoch = self.state.global_step * sampler.batches_per_step // len(sampler)
+            sampler.endless = self.args.dataloader_persistent_workers
         super()._run_epoch(*args, **kwargs)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
@@ -260,6 +269,9 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: torch.device) -> tuple[list, Any]:
         """One step's batches, and each head's number of labels in them, over all processes."""
+        if self.is_in_train and getattr(self.sampler, "endless", False):
+            # Each epoch brings a new iterator, whose workers would have nothing prepared.
+            epoch_iterator = self._batches = self._batches or epoch_iterator
         batches = [batch for _, batch in zip(range(num_batches), epoch_iterator, strict=False)]
         batches = [collate(self.data_collator, **batch) if "rows" in batch else batch for batch in batches]
         counts = functools.reduce(torch.add, (count_labels(**batch).to(device) for batch in batches))
