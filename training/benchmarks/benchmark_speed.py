@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from pages import write_part
 from speed_systems import Process
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -27,6 +26,7 @@ import editcl_hf
 from editcl_hf.cli import main as editcl
 from editcl_hf.data import load_data, references
 from editcl_hf.metrics import score
+from editcl_hf.metrics.pages import write_part
 from editcl_hf.saved.card import markdown_table
 
 TORCH, ONNX, GENERATE, CT2 = "EditCL, PyTorch", "EditCL, ONNX int8", "t5-small, generate", "t5-small, CTranslate2 int8"
@@ -50,7 +50,8 @@ def prepare(args: argparse.Namespace, scratch: Path) -> dict[str, tuple[str, dic
             kind.from_pretrained(PEER_MODEL).save_pretrained(peer)
     systems = {TORCH: ("editcl", ours), GENERATE: ("generate", common | {"model": peer})}
     systems |= {f"{TORCH}, compiled ({mode})": ("editcl", ours | {"compile_mode": mode}) for mode in args.compile}
-    systems[CLASSIFIER] = ("classifier", common | {"model": CLASSIFIER_MODEL})
+    if args.classifier:
+        systems[CLASSIFIER] = ("classifier", common | {"model": args.classifier})
     if args.against:
         systems[f"{OTHER}, PyTorch"] = ("editcl", ours | {"model": args.against})
     if args.device == "cpu":
@@ -193,6 +194,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--model", default=editcl_hf.DEFAULT_MODEL)
     parser.add_argument("--peer", help="a folder with t5-small fine-tuned on the data, such as Table 4's AR row")
+    parser.add_argument("--classifier", default=CLASSIFIER_MODEL, help="the token classifier's encoder; '' for none")
     parser.add_argument("--against", help="another EditCL model to time beside it")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", default="float32")
@@ -202,7 +204,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--compile", nargs="*", default=[], help="torch.compile modes; reduce-overhead is CUDA graphs")
     parser.add_argument("--plot", type=Path)
-    parser.add_argument("--into", type=Path, help="a page whose part between the speed markers is replaced")
+    parser.add_argument("--into", type=Path, help="a page whose part named speed, or gpu, is replaced")
     args = parser.parse_args(argv)
     compileall.compile_dir(Path(editcl_hf.__file__).parent, quiet=1)  # As pip does for the peers.
 
@@ -222,7 +224,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         found[name]["start"] = starts[name][0]
     print(text := "\n".join(describe(found, starts)))
     if args.into:
-        write_part(args.into, "speed", text)
+        write_part(args.into, "speed" if args.device == "cpu" else "gpu", text)
     if args.plot:
         plot(found, args.plot)
 

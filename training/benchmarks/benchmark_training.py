@@ -20,7 +20,7 @@ from editcl_hf import EditCLTrainer
 from editcl_hf.imitation.recipe import parse_stages
 from editcl_hf.imitation.stages import build_model, suit_varying_shapes
 
-WARM_UP = 4  # steps
+WARM_UP = 10  # steps
 
 
 class TimedTrainer(EditCLTrainer):

@@ -6,9 +6,11 @@ which must then be an encoder-decoder such as t5-small.
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from systems import BATCH_SIZE
 from transformers import (
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
@@ -17,18 +19,28 @@ from transformers import (
     EarlyStoppingCallback,
     Seq2SeqTrainer,
     Seq2SeqTrainingArguments,
+    TrainerCallback,
     set_seed,
 )
 
 from editcl_hf import EditCLConfig, EditCLTrainingArguments
-from editcl_hf.imitation.checkpoints import last_whole_checkpoint
+from editcl_hf.imitation.checkpoints import last_whole_checkpoint, list_contents
 from editcl_hf.imitation.recipe import DataArguments, ModelArguments, parse_json
 from editcl_hf.imitation.stages import paper_tokenizer
+from editcl_hf.metrics.tuning import Settings
 from editcl_hf.text.readability import GRADES, grade
 
 SHARED_ARGUMENTS = """output_dir seed max_steps num_train_epochs learning_rate warmup_steps lr_scheduler_type adam_beta2
-weight_decay gradient_accumulation_steps bf16 use_cpu eval_strategy eval_steps save_strategy save_steps save_total_limit
-load_best_model_at_end per_device_eval_batch_size logging_steps disable_tqdm dataloader_num_workers"""
+weight_decay gradient_accumulation_steps bf16 tf32 use_cpu eval_strategy eval_steps save_strategy save_steps
+save_total_limit load_best_model_at_end per_device_eval_batch_size logging_steps disable_tqdm dataloader_num_workers
+dataloader_persistent_workers"""
+
+
+class MarkWhole(TrainerCallback):
+    """Only a checkpoint with a list of its contents is resumed from."""
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        list_contents(Path(args.output_dir, f"checkpoint-{state.global_step}"))
 
 
 def with_grades(source: str, source_grade: int | None, target_grade: int | None) -> str:
@@ -77,6 +89,8 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
     settings = Seq2SeqTrainingArguments(
         per_device_train_batch_size=max(1, round(budget / mean_length)) if budget else args.per_device_train_batch_size,
         label_smoothing_factor=0.1,
+        prediction_loss_only=True,
+        restore_callback_states_from_checkpoint=True,
         train_sampling_strategy="group_by_length",
         **{name: given[name] for name in SHARED_ARGUMENTS.split()},
     )
@@ -86,27 +100,43 @@ def train(model_args: ModelArguments, data_args: DataArguments, args: EditCLTrai
         DataCollatorForSeq2Seq(tokenizer, model),
         *encoded,
         processing_class=tokenizer,
-        callbacks=[EarlyStoppingCallback(args.early_stopping_patience)] if args.early_stopping_patience else [],
+        callbacks=[MarkWhole()],
     )
+    if args.early_stopping_patience:
+        trainer.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
     results = trainer.train(last_whole_checkpoint(args.output_dir)).metrics
     trainer.save_model()
     trainer.save_state()
     trainer.save_metrics("train", results, combined=False)
 
 
-def rewrite(folder: str, rows: Sequence[Mapping[str, Any]], device: Any, batch_size: int = 64) -> list[str]:
-    """Each row's output, by beam search of width 5."""
-    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForSeq2SeqLM.from_pretrained(folder).to(device)
-    sources = [with_grades(row["source"], None, row.get("target_grade")) for row in rows]
-    distinct, outputs = sorted(set(sources), key=lambda text: (len(text), text)), []
-    for at in range(0, len(distinct), batch_size):
-        inputs = tokenizer(distinct[at : at + batch_size], padding=True, return_tensors="pt").to(device)
-        ids = model.generate(
-            inputs.input_ids,
-            attention_mask=inputs.attention_mask,
-            num_beams=5,
-            max_new_tokens=max(10, 2 * inputs.input_ids.shape[1]),
-        )
-        outputs += [text.strip() for text in tokenizer.batch_decode(ids, skip_special_tokens=True)]
-    by_source = dict(zip(distinct, outputs, strict=True))
-    return [by_source[source] for source in sources]
+class Rewriter:
+    """Beam search, of width 5 as in the paper. The other settings decide how much it copies and how much it writes."""
+
+    start: Settings = {
+        "encoder_no_repeat_ngram_size": 0,
+        "length_penalty": 1.0,
+        "encoder_repetition_penalty": 1.0,
+        "num_beams": 5,
+    }
+    grid: dict[str, list[Any]] = {
+        "encoder_no_repeat_ngram_size": [0, 4, 6, 9, 13, 20],
+        "length_penalty": [-1.0, 0.0, 1.0, 2.0],
+        "encoder_repetition_penalty": [0.3, 0.6, 1.0, 1.5],
+        "num_beams": [1, 5],
+    }
+
+    def __init__(self, folder: str, device: Any) -> None:
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(device)
+
+    def __call__(self, rows: Sequence[Mapping[str, Any]], settings: Settings) -> dict[str, Any]:
+        sources = [with_grades(row["source"], None, row.get("target_grade")) for row in rows]
+        distinct, outputs = sorted(set(sources), key=lambda text: (len(text), text)), []
+        for at in range(0, len(distinct), BATCH_SIZE):
+            inputs = self.tokenizer(distinct[at : at + BATCH_SIZE], padding=True, return_tensors="pt")
+            ids, mask = inputs.input_ids.to(self.model.device), inputs.attention_mask.to(self.model.device)
+            ids = self.model.generate(ids, attention_mask=mask, max_new_tokens=max(10, 2 * ids.shape[1]), **settings)
+            outputs += [text.strip() for text in self.tokenizer.batch_decode(ids, skip_special_tokens=True)]
+        by_source = dict(zip(distinct, outputs, strict=True))
+        return {"outputs": [by_source[source] for source in sources]}

@@ -8,105 +8,97 @@ given one --output_dir share the rows that they have in common.
 
 import argparse
 import json
-import statistics
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
+from side_by_side import Job, run_jobs
 from table_rows import Experiment, read_plan
+from table_text import Runs, describe, score_runs, variants, weigh_claims
 
-from editcl_hf.data import references
 from editcl_hf.imitation.recipe import read_recipe
-from editcl_hf.imitation.stages import suit_varying_shapes
-from editcl_hf.metrics import METRICS, paired_bootstrap, score
-from editcl_hf.saved.card import markdown_table
+from editcl_hf.imitation.stages import RESULTS, suit_varying_shapes
+from editcl_hf.metrics.pages import write_part
 
-Runs = dict[str, dict[int, dict[str, Any]]]  # Each row's findings under each seed.
-DIGITS = {"pcc": 2, "length_ratio": 2, "correlation": 2, "actions": 2, "updates": 0}
+TRIALS = 30
 
 
-def score_runs(table: dict, runs: Runs, rows: list[dict[str, Any]], lower: bool = False) -> Runs:
-    """The runs after two that need no model, with their scores, and their gaps to the last over the same seeds."""
-
-    def cased(texts: Sequence[str]) -> list[str]:
-        return [text.lower() if lower else text for text in texts]
-
-    sources, wanted = cased([row["source"] for row in rows]), [cased(references(row)) for row in rows]
-    shortened = [" ".join(words[: round(0.8 * len(words))]) for words in map(str.split, sources)]
-    last, main = list(runs.values())[-1], table["metrics"][0]
-    plain = {"Copy the input": sources, "First 80% of words": shortened}
-    scored: Runs = {}
-    for name, seeds in ({name: {min(last): {"outputs": texts}} for name, texts in plain.items()} | runs).items():
-        common, gap = sorted({*seeds} & {*last}), None
-        if common and seeds is not last:
-            ours, theirs = (cased([text for seed in common for text in of[seed]["outputs"]]) for of in (seeds, last))
-            gap = paired_bootstrap(sources * len(common), ours, theirs, wanted * len(common), [main])[main]
-        scored[name + ", lower-cased" * lower] = {
-            seed: {key: value for key, value in run.items() if key != "outputs"}
-            | score(sources, cased(run["outputs"]), wanted, table["metrics"])
-            | {"gap": gap}
-            for seed, run in seeds.items()
-        }
-    return scored
-
-
-def describe(table: dict, scored: Runs, against: str) -> Iterator[str]:
-    """The table as Markdown: the mean over seeds, and its standard deviation where there are several."""
-
-    def cell(values: list[Any], digits: int) -> str:
-        if None in values:
-            return ""
-        spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
-        return f"{statistics.mean(values):.{digits}f}{spread}"
-
-    columns = [*table["columns"], "updates", "actions"]
-    header = ["System", *columns, f"{table['metrics'][0]} less that of {against}"]
-    lines = []
-    for name, seeds in scored.items():
-        cells = [cell([run.get(key) for run in seeds.values()], DIGITS.get(key, 1)) for key in columns]
-        gap = next(iter(seeds.values()))["gap"]
-        cells.append("" if gap is None else "{:+.1f} [{:+.1f}, {:+.1f}]".format(*gap))
-        lines.append([name, *cells])
-    yield from (f"# {table['title']}", "", markdown_table(header, lines), "")
-    yield f"- Scored on the {table['split']} split. The last column has a 95% paired bootstrap interval over sources."
-    yield "- updates: to the lowest dev loss. actions: the mean number of iterations that changed a text."
-    yield from (f"- {name}: {METRICS[name].variant}" for name in table["metrics"])
-
-
-def main(argv: Sequence[str] | None = None) -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("table", type=Path)
     parser.add_argument("--output_dir", type=Path, required=True)
     parser.add_argument("--recipe", type=Path, help="in place of the table's own")
     parser.add_argument("--split", choices=["dev", "test"], help="in place of the table's own")
     parser.add_argument("--decoding", type=Path, metavar="RECIPE", help="edit with this recipe's decoding settings")
+    parser.add_argument(
+        "--tune", type=int, nargs="?", const=TRIALS, default=0, metavar="TRIALS", help="tune each run's decoding on dev"
+    )
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
-    parser.add_argument("--rows", nargs="+", help="train only these, for example to run several side by side")
+    parser.add_argument("--rows", nargs="+", help="train only these")
+    parser.add_argument("--jobs", type=int, default=1, help="the runs that go side by side")
+    parser.add_argument("--minutes", type=float, help="stop after this long, to resume later")
+    parser.add_argument("--into", nargs=2, metavar=("PAGE", "PART"), help="write the table into that part of a page")
+    parser.add_argument("--only", nargs=2, help=argparse.SUPPRESS)  # The row and the seed of one job.
+    return parser
+
+
+def jobs_for(experiment: Experiment, wanted: Sequence[tuple[str, int]], argv: Sequence[str]) -> Iterator[Job]:
+    """One for each run that has no outputs yet, after any that it starts from."""
+    missing = [run for run in wanted if not experiment.outputs_file(*run).exists()]
+    earlier = [(before, seed) for name, seed in missing if (before := experiment.earlier_row(name))]
+    untrained = [run for run in earlier if not (experiment.folder(*run) / RESULTS).exists()]
+    for name, seed in dict.fromkeys([*untrained, *missing]):
+        experiment.check_settings(name, seed)
+        before = experiment.earlier_row(name)
+        needs = experiment.folder(before, seed) / RESULTS if before else None
+        command = [sys.executable, __file__, *argv, "--only", name, str(seed)]
+        yield Job(command, experiment.folder(name, seed) / "log.txt", needs)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser, argv = make_parser(), sys.argv[1:] if argv is None else argv
     args, flags = parser.parse_known_args(argv)
     suit_varying_shapes()
     table = read_plan(args.table)
     table["split"] = args.split or table["split"]
     if unknown := set(args.rows or ()) - set(table["show"]):
         parser.error(f"the table has no row {unknown.pop()!r}: it has {', '.join(table['show'])}")
+    if args.jobs < 1 or args.tune < 0:
+        parser.error("--jobs must be 1 or more, and --tune 0 or more")
+    if args.tune and table["split"] == "dev":
+        parser.error("--tune would be scored on the rows that it was tuned on: add --split test")
 
     recipe = read_recipe(str(args.recipe or table["recipe"]))
-    experiment = Experiment(table, recipe, args.output_dir, flags, args.decoding)
+    experiment = Experiment(table, recipe, args.output_dir, flags, args.decoding, args.tune)
     rows = experiment.scored_rows()
+    if args.only:
+        return experiment.run(args.only[0], int(args.only[1]), rows)
+    wanted = [(name, seed) for name in args.rows or table["show"] for seed in args.seeds]
+    apart = args.jobs > 1 or args.minutes is not None
+    if apart and (failed := run_jobs(list(jobs_for(experiment, wanted, argv)), args.jobs, args.minutes)):
+        raise ValueError(f"{len(failed)} of the runs failed: see {', '.join(str(job.log) for job in failed)}")
+    for run in wanted:
+        if not apart or experiment.outputs_file(*run).exists():
+            experiment.run(*run, rows)
+    if left := [f"{name} (seed {seed})" for name, seed in wanted if not experiment.outputs_file(name, seed).exists()]:
+        return print(f"The time is up. Run this again to go on with {', '.join(left)}.")
+
     runs: Runs = {}
     for name in table["show"]:
         for seed in args.seeds:
-            if name in (args.rows or [name]):
-                experiment.run(name, seed, rows)
             if (file := experiment.outputs_file(name, seed)).exists():
                 runs.setdefault(name, {})[seed] = json.loads(file.read_text(encoding="utf-8"))
     scored = score_runs(table, runs, rows)
     if table.get("lower_cased_too"):
         scored |= score_runs(table, runs, rows, lower=True)
-    text = "\n".join(describe(table, scored, list(runs)[-1])) + "\n"
+    figures = "\n".join(describe(table, scored, weigh_claims(table, runs, rows)))
+    text = "\n".join([f"# {table['title']}", "", figures, "", *variants(table), ""])
     name = args.table.stem + (f"-{args.split}" if args.split else "") + experiment.suffix
     (args.output_dir / f"{name}.md").write_text(text, encoding="utf-8")
     (args.output_dir / f"{name}.json").write_text(json.dumps(scored), encoding="utf-8")
     print(text)
+    if args.into:
+        write_part(Path(args.into[0]), args.into[1], figures)
 
 
 if __name__ == "__main__":

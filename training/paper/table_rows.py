@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import autoregressive
-from transformers import pipeline
+import torch
+from systems import Editor, System, tune
 
 from editcl_hf import EditCLCollator
 from editcl_hf.data import add_grades, load_data
-from editcl_hf.data.inputs import edit_distinct, input_of
 from editcl_hf.data.output import open_output
 from editcl_hf.imitation.curriculum import DIFFICULTIES, edit_distance
+from editcl_hf.imitation.fitting import sample
 from editcl_hf.imitation.recipe import as_flags, parse_stages, read_recipe
 from editcl_hf.imitation.stages import RESULTS, train
 
 CORRELATION_PAIRS = 5000
+# These may change between the spells of one run.
+PLACES = ("--data_dir", "--output_dir", "--model_name_or_path", "--dataloader_num_workers")
 
 
 def read_plan(path: Path) -> dict[str, Any]:
@@ -38,6 +41,7 @@ class Experiment:
     root: Path
     flags: Sequence[str]
     decoding: Path | None = None  # A recipe whose decoding settings replace the models' own.
+    trials: int = 0  # For tuning each run's decoding on dev.
 
     def __post_init__(self) -> None:
         settings = read_recipe(str(self.decoding)).get("model_settings", {}) if self.decoding else {}
@@ -49,12 +53,12 @@ class Experiment:
         return self.root / f"seed-{seed}" / name.lower().replace(" ", "-").replace("%", "")
 
     def outputs_file(self, name: str, seed: int) -> Path:
-        own = self.decoding is None or self.table["rows"][name].get("autoregressive")
+        own = not self.trials and self.table["rows"][name].get("autoregressive")
         return self.folder(name, seed) / f"outputs-{self.table['split']}{'' if own else self.suffix}.json"
 
     @property
     def suffix(self) -> str:
-        return f"-{self.decoding.stem}" if self.decoding else ""
+        return (f"-{self.decoding.stem}" if self.decoding else "") + (f"-tuned-{self.trials}" if self.trials else "")
 
     def earlier_row(self, name: str) -> str | None:
         """A row that comes `after` another is the recipe's last stage. Under a one-stage recipe it starts afresh."""
@@ -70,12 +74,12 @@ class Experiment:
         shared = {key: value for key, value in self.recipe.items() if key != "stages"} | stage
         return [*as_flags(shared), *self.flags, *as_flags(own)]
 
-    def scored_rows(self) -> list[dict[str, Any]]:
-        """The whole split of the recipe's first dev corpus."""
+    def scored_rows(self, split: str | None = None) -> list[dict[str, Any]]:
+        """A whole split of the recipe's first dev corpus."""
         data_args = next(parse_stages(self.command(self.table["show"][0], 0)))[1]
         spec = data_args.specs(data_args.dev_data)[0]
         spec.pop("limit", None)
-        return add_grades(load_data(spec, self.table["split"])).to_list()
+        return add_grades(load_data(spec, split or self.table["split"])).to_list()
 
     def check_settings(self, name: str, seed: int) -> None:
         """Refuse to pass off a run under other settings as this one."""
@@ -85,7 +89,7 @@ class Experiment:
                 values = settings[word] = []
             else:
                 values.append(word)
-        for place in ("--data_dir", "--output_dir", "--model_name_or_path", "--dataloader_num_workers"):
+        for place in PLACES:
             settings.pop(place, None)
         file = self.folder(name, seed) / "row.json"
         if not file.exists():
@@ -121,19 +125,19 @@ class Experiment:
             "dev_losses": list(curve.items()),
             "share": args.final_competence,
             "ranked": args.curriculum_steps != 0,
+            "hardware": torch.cuda.get_device_name() if args.device.type == "cuda" else "a CPU",
         }
+        system: System
         if self.table["rows"][name].get("autoregressive"):
-            found["outputs"] = autoregressive.rewrite(str(folder), rows, args.device)
+            system = autoregressive.Rewriter(str(folder), args.device)
         else:
-            editor = pipeline("text-editing", model=str(folder), device=args.device)
-            config = editor.model.config
-            config.decoding = self.decoding_settings or config.decoding
-            inputs = [input_of(row, config.own_controls, config.graded_modes, config.modes[0]) for row in rows]
-            results = edit_distinct(editor, inputs, batch_size=64)
-            found["outputs"] = [result["edited_text"] for result in results]
-            found["actions"] = statistics.mean(result["iterations"] for result in results)
+            system = editor = Editor(str(folder), args.device, rows[0], self.decoding_settings)
             if found["ranked"]:
-                found["correlation"] = _correlation(editor, data_args.load(None)[0], args.difficulty)
+                found["correlation"] = _correlation(editor.pipeline, data_args.load(None)[0], args.difficulty)
+        found |= system(rows, system.start)
+        if self.trials:
+            settings = tune(system, sample(self.scored_rows("dev"), None), self.table["metrics"][0], self.trials)
+            found |= {"untuned": found["outputs"], "settings": settings} | system(rows, settings)
         _write(self.outputs_file(name, seed), found)
 
 

@@ -13,7 +13,11 @@ adam_beta2: 0.98
 warmup_steps: 20
 lr_scheduler_type: linear
 
-# As in the paper, the pairs are as given, and the decoding is not adjusted to them.
+# Every row has the paper's noise, and the pairs as they are given. run_table.py tunes the decoding.
+drop_probability: 0.5
+max_drop: 1
+shuffle_probability: 0.5
+finished_share: 0
 clean_share: 0
 follow_data: false
 fit_decoding: false

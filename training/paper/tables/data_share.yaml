@@ -1,7 +1,12 @@
 title: "Figure 4: training on a share of the pairs, on the dev set"
 like: table3.yaml
 split: dev
-columns: [sari_paper, pcc, ari_accuracy, length_ratio]
+columns: [sari_paper, pcc, ari_accuracy, length_ratio, updates]
+paper: {}
+claims: # The first beats the second.
+  - [Easiest 3%, Random 3%]
+  - [Easiest 13%, Random 13%]
+  - [Easiest 40%, Random 40%]
 rows:
   Random 3%: {after: From Reference, difficulty: random, final_competence: 0.03, curriculum_steps: 0}
   Random 13%: {after: From Reference, difficulty: random, final_competence: 0.13, curriculum_steps: 0}
