@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .pipeline_editcl import TextEditingPipeline
     from .text.edits import apply_edits
 
+__version__ = "0.2.0"
 __all__ = [
     "DEFAULT_MODEL",
     "EditCLCollator",

@@ -66,6 +66,26 @@ def test_the_readme_quotes_what_the_model_says(capsys):
     assert capsys.readouterr().out == printed + "\n"
 
 
+def table_rows(page):
+    lines = (ROOT / page).read_text(encoding="utf-8").splitlines()
+    return [[cell.strip(" *") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| ")]
+
+
+def test_the_readmes_figures_are_those_of_the_pages_that_measure_them():
+    def first(page, name):
+        return next(row[1:] for row in table_rows(page) if row[0].startswith(name))
+
+    for settings in ("`compress`", "`compress`, `ratio=0.6`", "`headline`", "`simplify`"):
+        edited, length, _, _, faulty, _ = first("model_cards/default.md", settings)
+        assert first("README.md", settings) == [faulty.partition("*")[0], edited, length]
+    for backend in ("ONNX int8", "PyTorch"):
+        median, _, rate, *_ = first("docs/speed.md", f"EditCL, {backend}")
+        assert [int(cell.split()[0]) for cell in first("README.md", backend)] == [
+            round(float(median)),
+            round(float(rate)),
+        ]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_their_headings_exist(page):
     for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8")):

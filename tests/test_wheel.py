@@ -42,4 +42,6 @@ def test_the_wheel_edits_and_trains_outside_the_checkout(tmp_path):
     (tmp_path / "pairs.csv").write_text("source,target\nThe old ferry left.,The ferry left.\n")
 
     assert run(str(tmp_path / "env/bin/editcl"), "edit", TEXT, "--ratio", "0.6") == "The ferry was postponed.\n"
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    assert run(str(tmp_path / "env/bin/editcl"), "--version").split() == wheel.name.split("-")[:2]
     assert run(python, "-c", USE).endswith("The ferry was postponed.\n")

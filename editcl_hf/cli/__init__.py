@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from .. import __version__
 from .failures import explain
 
 VERBS = {
@@ -23,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb, which may return its own status. A failure that is no bug becomes one line and exit status 1."""
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="editcl", description="Edit text with EditCL models.")
+    parser.add_argument("--version", action="version", version=f"editcl_hf {__version__}")
     verbs = parser.add_subparsers(dest="verb", required=True)
     for name, summary in VERBS.items():
         verbs.add_parser(name, help=summary)

@@ -15,6 +15,8 @@ from pathlib import Path
 
 from editcl_hf import DEFAULT_MODEL, EditCLTrainer, EditCLTrainingArguments
 from editcl_hf.data import mix_corpora
+from editcl_hf.metrics.pages import write_part
+from editcl_hf.saved.card import markdown_table
 
 
 def write_pairs(path: Path, count: int) -> None:
@@ -33,7 +35,9 @@ def write_pairs(path: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[47_000, 470_000], help="numbers of pairs")
-    for count in sorted(parser.parse_args().sizes):
+    parser.add_argument("--into", type=Path, help="a page whose part named preparation is replaced")
+    options, lines = parser.parse_args(), []
+    for count in sorted(options.sizes):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "pairs.csv")
             write_pairs(path, count)
@@ -43,7 +47,9 @@ def main() -> None:
             EditCLTrainer(DEFAULT_MODEL, args, train_dataset=dataset).get_train_dataloader()
             seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(f"{len(dataset):,} pairs: {seconds:.1f} s ({cpu_seconds:.1f} s of CPU), peak memory {peak / 1e9:.2f} GB")
+        lines.append([f"{len(dataset):,}", f"{seconds:.0f}", f"{cpu_seconds:.0f}", f"{peak / 1e9:.2f}"])
+    print(text := markdown_table(["Pairs", "Seconds", "Seconds of CPU", "Peak memory, GB"], lines))
+    write_part(options.into, "preparation", text)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from urllib.parse import urlsplit
 import psutil
 
 import editcl_hf
+from editcl_hf.metrics.pages import write_part
 
 TEXTS = sorted((Path(__file__).parents[1] / "release" / "texts").glob("*.txt"))
 COMMAND = [sys.executable, "-c", "import sys; from editcl_hf.cli import main; sys.exit(main())"]
@@ -145,6 +146,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--texts", type=Path, nargs="+", default=TEXTS, help="files with a sentence on each line")
     parser.add_argument("--backend", choices=("onnx", "torch"), default="onnx")
+    parser.add_argument("--into", type=Path, help="a page whose part named serving is replaced")
     args = parser.parse_args(argv)
     if not 1 <= args.rounds <= args.requests or args.clients < 1:
         parser.error("there must be a client, a round, and a request for each round")
@@ -160,7 +162,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         run_round(editor, process, port, texts[args.requests :], args.clients)
         shares = (texts[number : args.requests : args.rounds] for number in range(args.rounds))
         rounds = [run_round(editor, process, port, share, args.clients) for share in shares]
-    print(report(rounds, args.clients))
+    print(text := report(rounds, args.clients))
+    write_part(args.into, "serving", text)
     return int(any(one.errors or one.different for one in rounds))
 
 

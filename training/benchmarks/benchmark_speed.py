@@ -223,8 +223,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     for name in found.keys() & starts.keys():
         found[name]["start"] = starts[name][0]
     print(text := "\n".join(describe(found, starts)))
-    if args.into:
-        write_part(args.into, "speed" if args.device == "cpu" else "gpu", text)
+    write_part(args.into, "speed" if args.device == "cpu" else "gpu", text)
     if args.plot:
         plot(found, args.plot)
 

@@ -5,12 +5,13 @@ python training/benchmarks/benchmark_training.py training/recipes/research.yaml 
 It takes the arguments of `editcl train`, runs a recipe's last stage from a new model, and saves nothing.
 """
 
+import argparse
 import dataclasses
 import itertools
 import random
-import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,6 +20,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from editcl_hf import EditCLTrainer
 from editcl_hf.imitation.recipe import parse_stages
 from editcl_hf.imitation.stages import build_model, suit_varying_shapes
+from editcl_hf.metrics.pages import write_part
+from editcl_hf.saved.card import markdown_table
 
 WARM_UP = 10  # steps
 
@@ -71,9 +74,12 @@ def matrix_rate(args: Any) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--into", nargs=2, metavar=("PAGE", "PART"), help="write the table into that part of a page")
+    options, flags = parser.parse_known_args()
     suit_varying_shapes()
     with tempfile.TemporaryDirectory() as folder:
-        *_, (model_args, data_args, args) = parse_stages([*sys.argv[1:], "--output_dir", folder])
+        *_, (model_args, data_args, args) = parse_stages([*flags, "--output_dir", folder])
         args.eval_strategy = args.save_strategy = "no"
         args.early_stopping_patience, args.load_best_model_at_end, args.curriculum_steps = None, False, 0
         pairs, _ = data_args.load(args.control_columns)
@@ -83,12 +89,21 @@ def main() -> None:
         trainer.train()
     *steps, (end, _, _) = trainer.marks[WARM_UP:]
     seconds, count = end - steps[0][0], sum(pairs for _, _, pairs in steps)
-    print(f"{args.device}, {args.dataloader_num_workers} workers, {len(steps)} steps of {count / len(steps):.0f} pairs")
-    print(f"pairs a second: {count / seconds:.0f}")
     used, best = operations_per_pair(trainer) * count / seconds, matrix_rate(args)
-    print(f"dense products: {used / 1e9:.0f} GFLOP/s, {used / best:.0%} of the machine's {best / 1e9:.0f}")
-    print(f"waiting for batches: {sum(got - asked for asked, got, _ in steps) / seconds:.1%} of a step")
-    print(f"the oracle, on one core: {oracle_seconds_per_pair(trainer) * count / seconds:.1%} of a step")
+    hardware = torch.cuda.get_device_name() if args.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"
+    row = {
+        "Hardware": hardware,
+        "Roll-in": args.roll_in,
+        "Workers": str(args.dataloader_num_workers),
+        "Pairs a batch": f"{count / len(steps):.0f}",
+        "Pairs/s": f"{count / seconds:,.0f}",
+        "Dense products": f"{used / best:.0%} of {best / 1e9:,.0f} GFLOP/s",
+        "Waiting for batches": f"{sum(got - asked for asked, got, _ in steps) / seconds:.1%} of a step",
+        "The oracle": f"{oracle_seconds_per_pair(trainer) * count / seconds:.1%} of a core",
+    }
+    print(text := markdown_table(list(row), [list(row.values())]))
+    if options.into:
+        write_part(Path(options.into[0]), options.into[1], text)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 from transformers import AutoTokenizer, pipeline
 
 import editcl_hf
+from editcl_hf.metrics.pages import write_part
+from editcl_hf.saved.card import markdown_table
 
 
 class Case(NamedTuple):
@@ -62,6 +64,7 @@ def main() -> None:
     parser.add_argument("--count-with", help="a tokenizer's name or folder (default: the model's own)")
     parser.add_argument("--share", type=float, default=0.5, help="of each passage's tokens (default: 0.5)")
     parser.add_argument("--cases", type=Path, default=Path(__file__).with_suffix(".txt"))
+    parser.add_argument("--into", type=Path, help="a page whose part named prompts is replaced")
     args = parser.parse_args()
     editor = pipeline("text-editing", model=args.model)
     tokenizer = AutoTokenizer.from_pretrained(args.count_with) if args.count_with else editor.tokenizer
@@ -72,13 +75,15 @@ def main() -> None:
     cases = read_cases(args.cases)
     limits = {case.passage: int(args.share * count(case.passage)) for case in cases}
     print(f"{len(limits)} passages, {len(cases)} questions\n")
-    print("| Method | Within the limit % | Tokens kept % | Answers kept % |\n|---|---|---|---|")
+    lines = []
     for name, texts in shorten(editor, tokenizer, cases, limits).items():
         rows = [
             (count(text) <= limits[case.passage], count(text) / count(case.passage), case.survives(text))
             for case, text in zip(cases, texts, strict=True)
         ]
-        print(f"| {name} | " + " | ".join(f"{100 * mean(column):.0f}" for column in zip(*rows, strict=True)) + " |")
+        lines.append([name, *(f"{100 * mean(column):.0f}" for column in zip(*rows, strict=True))])
+    print(table := markdown_table(["Method", "Within the limit %", "Tokens kept %", "Answers kept %"], lines))
+    write_part(args.into, "prompts", table)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measure a model with all three modes on the test sets, and print the tables of its card.
 
-python training/release/report.py --data_dir data --plot docs/grades.png
+python training/release/report.py --data_dir data --parts examples --into docs/examples.md
 """
 
 import argparse
@@ -19,6 +19,7 @@ from editcl_hf.data.inputs import edit_distinct
 from editcl_hf.data.marked import read_marked
 from editcl_hf.data.schema import leak_key
 from editcl_hf.metrics import score
+from editcl_hf.metrics.pages import write_part
 from editcl_hf.saved.card import markdown_table
 from editcl_hf.text.readability import ari, grade
 from editcl_hf.text.sentences import split_sentences
@@ -174,11 +175,12 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--plot", type=Path, help="draw the grade asked against the grade reached")
+    parser.add_argument("--into", type=Path, help="a page in which each of these parts is replaced")
     args = parser.parse_args()
     editor = pipeline("text-editing", model=args.model)
     for name in args.parts:
-        for text in parts[name](editor, args):
-            print(text, end="\n\n", flush=True)
+        print(text := "\n\n".join(parts[name](editor, args)), end="\n\n", flush=True)
+        write_part(args.into, name, text)
 
 
 if __name__ == "__main__":
