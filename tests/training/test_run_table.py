@@ -105,6 +105,7 @@ def test_every_row_has_the_same_noise_and_budget():
 def test_tuning_takes_the_settings_that_score_best_on_dev():
     class Cutter:
         start, grid = {"words": 4, "idle": 0}, {"words": [1, 2, 3, 4], "idle": [0, 1]}
+        leaps = [{"words": 3}]
 
         def __call__(self, rows, settings):
             return {"outputs": [" ".join(row["source"].split()[: settings["words"]]) for row in rows]}
@@ -112,6 +113,7 @@ def test_tuning_takes_the_settings_that_score_best_on_dev():
     dev = [{"source": "a b c d", "target": "a b"}]
     assert systems.tune(Cutter(), dev, "exact_match", 30) == {"words": 2, "idle": 0}
     assert systems.tune(Cutter(), dev, "exact_match", 1) == Cutter.start
+    assert systems.tune(Cutter(), [{"source": "a b c d", "target": "a b c"}], "exact_match", 1)["words"] == 3
 
 
 def test_the_baseline_is_tuned_too_and_the_table_goes_into_a_page(table, newsela):

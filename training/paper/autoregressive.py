@@ -125,6 +125,7 @@ class Rewriter:
         "encoder_repetition_penalty": [0.3, 0.6, 1.0, 1.5],
         "num_beams": [1, 5],
     }
+    leaps: Sequence[Settings] = ()
 
     def __init__(self, folder: str, device: Any) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)

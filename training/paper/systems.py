@@ -31,11 +31,14 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
         "consensus": [0, 1, 3],
     },
 }
+# No single step of that grid moves a row that is sure of every word. These hold it to a length.
+HARD_LENGTHS: list[Settings] = [{"usual_ratio": ratio, "ratio_weight": 200} for ratio in (0.85, 0.75, 0.65)]
 
 
 class System(Protocol):
     start: Settings
     grid: dict[str, list[Any]]
+    leaps: Sequence[Settings]
 
     def __call__(self, rows: Sequence[Row], settings: Settings) -> dict[str, Any]:
         """`outputs`, with one for each row, and whatever else is to be reported of them."""
@@ -51,6 +54,7 @@ class Editor:
         self.mode = example.get("mode") or config.modes[0]
         own = read_request(self._input(example), {}, config).decoding
         self.grid = GRIDS[own.search]
+        self.leaps: Sequence[Settings] = HARD_LENGTHS if own.search == "chain" else ()
         self.start = {name: dataclasses.asdict(own)[name] for name in self.grid}
 
     def _input(self, row: Row) -> Any:
@@ -64,11 +68,13 @@ class Editor:
 
 
 def tune(system: System, dev: Sequence[Row], metric: str, trials: int) -> Settings:
-    """The settings that score best on `dev`: each in turn takes every value of its grid, while trials last."""
+    """The settings that score best on `dev`. Each takes every value of its grid while trials last. Then the leaps."""
     sources, wanted = [row["source"] for row in dev], list(map(references, dev))
 
     def scorer(settings: Settings) -> Any:
         return score(sources, system(dev, settings)["outputs"], wanted, [metric]).__getitem__
 
     *_, best = fit(system.start, scorer, metric, (), system.grid, trials, sweep=True)
-    return best.settings
+    leaps = [best.settings | leap for leap in system.leaps]
+    scores = [best.scores[metric], *(scorer(settings)(metric) for settings in leaps)]
+    return [best.settings, *leaps][scores.index(max(scores))]
