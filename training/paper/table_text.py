@@ -135,7 +135,8 @@ def describe(table: dict, scored: Runs, gaps: dict[tuple[str, str], Gap]) -> Ite
         header = ["Claim", "The paper's gap", f"Gap in {TITLES.get(main, main)}", "95% interval", "Verdict"]
         yield from (markdown_table(header, lines), "")
     trained = {name: seeds for name, seeds in scored.items() if any("updates" in run for run in seeds.values())}
-    counts = " or ".join(map(str, sorted({len(seeds) for seeds in trained.values()})))
+    most = max(map(len, trained.values()))
+    counts = str(most) + "".join(f", but {len(own)} for {name}" for name, own in trained.items() if len(own) < most)
     hardware = " and ".join(sorted({run["hardware"] for run in runs if "hardware" in run}))
     yield f"The {table['split']} split. Seeds a row: {counts}." + f" Trained on: {hardware}." * bool(hardware)
 

@@ -31,7 +31,7 @@ dev_data:
   - {corpus: google_compression, path: google_compression, limit: 300}
 num_train_epochs: 1
 max_tokens_per_batch: 1600
-# Short, since it brings no clear gain (docs/paper.md), and easy pairs rarely share a source, which makes them dear.
+# Short, since it gains little (docs/paper.md), and easy pairs rarely share a source, which makes them dear.
 curriculum_steps: 60
 
 learning_rate: 5.0e-4

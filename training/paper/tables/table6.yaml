@@ -1,4 +1,4 @@
-title: "Table 6: difficulty criteria, on the dev set"
+title: "Table 6: difficulty criteria"
 like: table3.yaml
 split: dev
 columns: [sari_paper, paper, pcc, ari_accuracy, length_ratio, correlation, actions, updates, untuned]
