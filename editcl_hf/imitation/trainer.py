@@ -228,7 +228,7 @@ class EditCLTrainer(ResumingTrainer, FittingTrainer, PublishingTrainer):
     def get_train_dataloader(self) -> DataLoader:
         """Asking for batches counts as the start of training."""
         draws = self._start().draws(self.data_collator)
-        args, sampler, self._batches = self.args, self.sampler, None
+        args, sampler = self.args, self.sampler
         if args.roll_in_in_workers and draws.asks_model:
             draws = LiveDraws(draws, self.model, args)
         batches_per_step = args.gradient_accumulation_steps * args.world_size

@@ -47,8 +47,9 @@ def jobs_for(experiment: Experiment, wanted: Sequence[tuple[str, int]], argv: Se
     missing = [run for run in wanted if not experiment.outputs_file(*run).exists()]
     earlier = [(before, seed) for name, seed in missing if (before := experiment.earlier_row(name))]
     untrained = [run for run in earlier if not (experiment.folder(*run) / RESULTS).exists()]
+    for run in [*untrained, *wanted]:
+        experiment.check_settings(*run)
     for name, seed in dict.fromkeys([*untrained, *missing]):
-        experiment.check_settings(name, seed)
         before = experiment.earlier_row(name)
         needs = experiment.folder(before, seed) / RESULTS if before else None
         command = [sys.executable, __file__, *argv, "--only", name, str(seed)]
@@ -74,12 +75,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     if args.only:
         return experiment.run(args.only[0], int(args.only[1]), rows)
     wanted = [(name, seed) for name in args.rows or table["show"] for seed in args.seeds]
-    apart = args.jobs > 1 or args.minutes is not None
-    if apart and (failed := run_jobs(list(jobs_for(experiment, wanted, argv)), args.jobs, args.minutes)):
-        raise ValueError(f"{len(failed)} of the runs failed: see {', '.join(str(job.log) for job in failed)}")
-    for run in wanted:
-        if not apart or experiment.outputs_file(*run).exists():
+    if args.jobs == 1 and args.minutes is None:
+        for run in wanted:
             experiment.run(*run, rows)
+    elif failed := run_jobs(list(jobs_for(experiment, wanted, argv)), args.jobs, args.minutes):
+        raise ValueError(f"{len(failed)} of the runs failed: see {', '.join(str(job.log) for job in failed)}")
     if left := [f"{name} (seed {seed})" for name, seed in wanted if not experiment.outputs_file(name, seed).exists()]:
         return print(f"The time is up. Run this again to go on with {', '.join(left)}.")
 

@@ -137,7 +137,9 @@ class Experiment:
         found |= system(rows, system.start)
         if self.trials:
             settings = tune(system, sample(self.scored_rows("dev"), None), self.table["metrics"][0], self.trials)
-            found |= {"untuned": found["outputs"], "settings": settings} | system(rows, settings)
+            found |= {"untuned": found["outputs"], "settings": settings}
+            if settings != system.start:
+                found |= system(rows, settings)
         _write(self.outputs_file(name, seed), found)
 
 

@@ -9,6 +9,7 @@ from scipy import stats
 
 from editcl_hf.data import references
 from editcl_hf.metrics import METRICS, paired_bootstrap, score
+from editcl_hf.metrics.intervals import Difference
 from editcl_hf.saved.card import markdown_table
 
 Runs = dict[str, dict[int, dict[str, Any]]]  # Each row's findings under each seed.
@@ -60,6 +61,14 @@ def gap_over_seeds(ours: Sequence[float], theirs: Sequence[float], sources_error
     return Gap(difference, difference - margin, difference + margin)
 
 
+def _gap_over_sources(
+    sources: list[str], ours: list[list[str]], theirs: list[list[str]], wanted: list[list[str]], metric: str
+) -> Difference:
+    """The paired bootstrap of two rows' outputs, pooled over their seeds."""
+    mine, other = ([text for texts in seeds for text in texts] for seeds in (ours, theirs))
+    return paired_bootstrap(sources * len(ours), mine, other, wanted * len(ours), [metric])[metric]
+
+
 def score_runs(table: dict, runs: Runs, rows: list[dict[str, Any]], lower: bool = False) -> Runs:
     """The runs after two that need no model, with their scores, and their gaps to the last over the same seeds."""
 
@@ -81,8 +90,8 @@ def score_runs(table: dict, runs: Runs, rows: list[dict[str, Any]], lower: bool 
     for name, seeds in ({name: {min(last): {"outputs": texts}} for name, texts in plain.items()} | runs).items():
         common, gap = sorted({*seeds} & {*last}), None
         if common and seeds is not last:
-            ours, theirs = (cased([text for seed in common for text in of[seed]["outputs"]]) for of in (seeds, last))
-            gap = paired_bootstrap(sources * len(common), ours, theirs, wanted * len(common), [main])[main]
+            ours, theirs = ([cased(of[seed]["outputs"]) for seed in common] for of in (seeds, last))
+            gap = _gap_over_sources(sources, ours, theirs, wanted, main)
         scored[name + ", lower-cased" * lower] = {seed: scores(run) | {"gap": gap} for seed, run in seeds.items()}
     return scored
 
@@ -94,8 +103,7 @@ def weigh_claims(table: dict, runs: Runs, rows: list[dict[str, Any]]) -> dict[tu
     for better, worse in table.get("claims", ()):
         if seeds := sorted(runs.get(better, {}).keys() & runs.get(worse, {}).keys()):
             ours, theirs = ([runs[name][seed]["outputs"] for seed in seeds] for name in (better, worse))
-            mine, other = ([text for texts in of for text in texts] for of in (ours, theirs))
-            over_sources = paired_bootstrap(sources * len(seeds), mine, other, wanted * len(seeds), [main])[main]
+            over_sources = _gap_over_sources(sources, ours, theirs, wanted, main)
             error = (over_sources.high - over_sources.low) / (2 * stats.norm.ppf(QUANTILE))
             first, second = ([score(sources, texts, wanted, [main])[main] for texts in of] for of in (ours, theirs))
             gaps[better, worse] = gap_over_seeds(first, second, error)
